@@ -1,0 +1,1 @@
+"""From an answer to an outcome. Pure: no metrics, no I/O."""

@@ -1,0 +1,137 @@
+"""What a pydantic schema says about field names, read once from its core schema."""
+
+import difflib
+import re
+from collections.abc import Iterator, Mapping
+from collections.abc import Set as AbstractSet
+from dataclasses import dataclass, field
+from typing import Any
+
+_LISTS = ("list", "set", "frozenset", "tuple")
+_Node = Mapping[str, Any]
+
+
+@dataclass
+class Field:
+    name: str
+    keys: tuple[str, ...]
+    """The JSON keys that can fill it, the preferred one first."""
+    is_list: bool
+    is_required: bool
+    nested: "Layout"
+
+
+@dataclass
+class Layout:
+    """The fields of a model, dataclass or TypedDict; of a list, those of its entries."""
+
+    fields: list[Field] = field(default_factory=list)
+    keys: set[str] = field(default_factory=set)
+
+    def supplied(self, value: Any, data: Mapping[str, Any]) -> AbstractSet[str]:
+        """The fields that the answer filled, as opposed to a default."""
+        fields_set: set[str] | None = getattr(value, "model_fields_set", None)
+        if fields_set is not None:
+            return fields_set & {each.name for each in self.fields}
+        return {each.name for each in self.fields if any(key in data for key in each.keys)}
+
+    def misnamed_list(self, value: Any, data: Any) -> str | None:
+        """The path of a list that took its default while the answer has a key almost like it."""
+        if isinstance(data, list) and isinstance(value, list | tuple):
+            return next(filter(None, map(self.misnamed_list, value, data)), None)
+        if not isinstance(data, dict):
+            return None
+        strangers = data.keys() - self.keys
+        for each in self.fields:
+            if strangers and each.is_list and each.name not in self.supplied(value, data):
+                if any(is_near(stranger, key) for stranger in strangers for key in each.keys):
+                    return each.name
+            elif each.nested.fields:
+                inner = next((data[key] for key in each.keys if key in data), None)
+                if path := each.nested.misnamed_list(field_of(value, each.name), inner):
+                    return f"{each.name}.{path}"
+        return None
+
+
+class Outline:
+    """The facts about a whole schema that the reader needs."""
+
+    def __init__(self, core_schema: _Node) -> None:
+        nodes = list(_walk(core_schema))
+        self._definitions = {node["ref"]: node for node in nodes if isinstance(node.get("ref"), str)}
+        self._layouts: dict[int, Layout] = {}
+        self.layout = self._layout_of(core_schema)
+        self.is_list = self._unwrap(core_schema)["type"] in _LISTS
+        self.is_strict = any(node.get("strict") is True for node in nodes)
+        every_field = [self._field(name, spec) for node in nodes for name, spec in _fields_in(node)]
+        self.has_defaulted_list = any(each.is_list and not each.is_required for each in every_field)
+        self._names = {key: each.name for each in every_field for key in each.keys}
+
+    def path(self, location: tuple[int | str, ...]) -> str:
+        """A validation error's location, with nothing in it that came from the answer."""
+        names = [self._names.get(part, "*") for part in location if isinstance(part, str)]
+        return ".".join(names[:8]).rstrip(".*") or "(root)"
+
+    def _unwrap(self, node: _Node) -> _Node:
+        while True:
+            if node["type"] == "definition-ref":
+                node = self._definitions[node["schema_ref"]]
+            elif inner := node.get("schema") or node.get("json_schema") or node.get("lax_schema"):
+                node = inner
+            else:
+                return node
+
+    def _layout_of(self, node: _Node) -> Layout:
+        node = self._unwrap(node)
+        if id(node) not in self._layouts:
+            layout = self._layouts[id(node)] = Layout()
+            if isinstance(entry := node.get("items_schema"), dict):
+                self._layouts[id(node)] = self._layout_of(entry)
+            layout.fields += [self._field(name, spec) for name, spec in _fields_in(node)]
+            layout.keys.update(key for each in layout.fields for key in each.keys)
+        return self._layouts[id(node)]
+
+    def _field(self, name: str, spec: _Node) -> Field:
+        alias = spec.get("validation_alias") or []
+        paths = [alias] if isinstance(alias, str) or (alias and isinstance(alias[0], str)) else alias
+        keys = [path if isinstance(path, str) else path[0] for path in paths]
+        return Field(
+            name,
+            (*keys, name),
+            is_list=self._unwrap(spec)["type"] in _LISTS,
+            is_required=spec["schema"]["type"] != "default" and spec.get("required", True),
+            nested=self._layout_of(spec),
+        )
+
+
+def field_of(value: Any, name: str) -> Any:
+    return value.get(name) if isinstance(value, Mapping) else getattr(value, name, None)
+
+
+def is_near(written: object, wanted: str) -> bool:
+    """Whether a key looks like a try at another: `Risks`, `risk` or `risk_list` for `risks`."""
+    if not isinstance(written, str) or len(written) > 4 * len(wanted) + 16:
+        return False
+    one, other = (re.sub(r"[\W_]|list$|array$", "", key.casefold()).removesuffix("s") for key in (written, wanted))
+    return one == other or difflib.SequenceMatcher(None, one, other).ratio() >= 0.8
+
+
+def _fields_in(node: _Node) -> list[tuple[str, _Node]]:
+    if node.get("type") in ("model-fields", "typed-dict"):
+        return list(node["fields"].items())
+    if node.get("type") == "dataclass-args":
+        return [(spec["name"], spec) for spec in node["fields"]]
+    return []
+
+
+def _walk(node: Any) -> Iterator[_Node]:
+    if isinstance(node, dict):
+        is_schema = isinstance(node.get("type"), str) or "strict" in node
+        if is_schema:
+            yield node
+        for key, child in node.items():
+            if not (is_schema and key in ("default", "metadata", "serialization")):
+                yield from _walk(child)
+    elif isinstance(node, list | tuple):
+        for child in node:
+            yield from _walk(child)

@@ -1,0 +1,175 @@
+"""Where each provider keeps the parts of a response, and of a stream's chunks. No SDK is imported."""
+
+from typing import Any, NamedTuple
+
+from parsewatch._reading.paths import get, select
+
+
+class Format(NamedTuple):
+    """Paths, in the syntax of `paths`."""
+
+    marks: tuple[str, ...]
+    """All of these are present. They are strict, so that a model's parsed answer is not taken for a response."""
+    text: str = ""
+    arguments: str = ""
+    stop: str = ""
+    """The first reason that tells of a failure wins."""
+    refusal: str = ""
+    blocked: str = ""
+    model: str = "model"
+    tool_index: str = ""
+    """In a stream: which tool call a fragment of arguments belongs to."""
+    not_an_answer: str = ""
+    """In a stream: the tool call that starts here is the provider's own."""
+
+
+def _chat(choice: str, message: str, *marks: str) -> Format:
+    return Format(
+        marks,
+        text=f"{message}.content {message}.content.*[type=text].text {choice}.text",
+        arguments=f"{message}.tool_calls.*.function.arguments {message}.tool_calls.*.custom.input "
+        f"{message}.function_call.arguments",
+        # LiteLLM rewrites some failures to "stop", and keeps the original here.
+        stop=f"{choice}.provider_specific_fields.native_finish_reason {choice}.finish_reason",
+        refusal=f"{message}.refusal",
+        tool_index=f"{message}.tool_calls.*.index",
+    )
+
+
+def _langchain(kind: str, arguments: str) -> Format:
+    reasons = "normalized_finish_reason incomplete_details.reason finish_reason stop_reason done_reason status"
+    return Format(
+        (f"[type={kind}]", "content"),
+        text="content content.* content.*[type=text|output_text][phase=|final_answer].text",
+        arguments=arguments,
+        stop=" ".join(f"response_metadata.{reason}" for reason in reasons.split()),
+        refusal="additional_kwargs.refusal content.*[type=refusal]",
+        blocked="response_metadata.prompt_feedback[block_reason=SAFETY|BLOCKLIST|PROHIBITED_CONTENT|OTHER|true]",
+        model="response_metadata.model_name response_metadata.model response_metadata.model_id",
+        tool_index="tool_call_chunks.*.index",
+    )
+
+
+_FIRST_CHOICE = "choices.*[index=]"
+_FIRST_CANDIDATE = "candidates.*[index=]"
+_FINAL_MESSAGES = "output.*[type=message][phase=|final_answer].content.*"
+
+RESPONSES = (
+    _chat("choices.0", "choices.0.message", "[object=chat.completion|text_completion]"),
+    # Anthropic
+    Format(
+        ("[type=message][role=assistant|]", "content", "stop_reason usage model"),
+        text="content.*[type=text].text",
+        arguments="content.*[type=tool_use].input",
+        stop="stop_reason",
+    ),
+    # OpenAI Responses
+    Format(
+        ("[object=response]",),
+        text=f"{_FINAL_MESSAGES}[type=output_text].text",
+        arguments="output.*[type=function_call].arguments output.*[type=custom_tool_call].input",
+        stop="incomplete_details.reason error.code status",
+        refusal=f"{_FINAL_MESSAGES}[type=refusal]",
+    ),
+    _langchain("ai", "tool_calls.*.args invalid_tool_calls.*.args"),
+    # A chunk's `tool_calls` are completed by guessing; the raw fragments are what the model wrote.
+    _langchain("AIMessageChunk", "tool_call_chunks.*.args"),
+    # Gemini, whose chunks have the same form
+    Format(
+        (
+            "candidates.0.content.parts candidates.0.finish_reason prompt_feedback.block_reason "
+            "usage_metadata.prompt_token_count usage_metadata.total_token_count",
+        ),
+        text=f"{_FIRST_CANDIDATE}.content.parts.*[thought=].text",
+        arguments=f"{_FIRST_CANDIDATE}.content.parts.*.function_call.args",
+        stop=f"{_FIRST_CANDIDATE}.finish_reason",
+        blocked="prompt_feedback.block_reason",
+        model="model_version",
+    ),
+    # Bedrock Converse
+    Format(
+        ("stop_reason", "output"),
+        text="output.message.content.*.text output.message.content.*.citations_content.content.*.text",
+        arguments="output.message.content.*.tool_use.input",
+        stop="stop_reason",
+    ),
+    # Ollama, whose chunks have the same form
+    Format(
+        ("done", "model done_reason", "message.role message.content response"),
+        text="message.content response",
+        arguments="message.tool_calls.*.function.arguments",
+        stop="done_reason",
+    ),
+    # pydantic-ai
+    Format(
+        ("[kind=response]", "parts"),
+        text="parts.*[part_kind=text].content",
+        arguments="parts.*[part_kind=tool-call].args",
+        stop="finish_reason",
+        model="model_name",
+    ),
+    # Servers that speak Chat and leave `object` out; then one choice, and one message, on their own.
+    _chat(
+        "choices.0",
+        "choices.0.message",
+        "choices.0.message.role choices.0.message.content choices.0.finish_reason",
+    ),
+    _chat("[object=]", "message", "message[role=assistant]", "finish_reason"),
+    _chat("[role=none]", "[role=assistant]", "[role=assistant]", "content tool_calls refusal"),
+    # An error body, as in a batch result or in the middle of a stream
+    Format(("[type=error]", "error.message message"), stop="type"),
+)
+
+CHUNKS = (
+    _chat(
+        _FIRST_CHOICE,
+        f"{_FIRST_CHOICE}.delta",
+        "[object=chat.completion.chunk|text_completion] choices.0.delta",
+    ),
+    # Anthropic
+    Format(
+        ("[type=message_start|content_block_start|content_block_delta|message_delta]",),
+        text="delta[type=text_delta].text",
+        arguments="delta[type=input_json_delta].partial_json",
+        stop="delta.stop_reason",
+        model="message.model",
+        tool_index="index",
+        not_an_answer="content_block[type=server_tool_use|mcp_tool_use]",
+    ),
+    # OpenAI Responses. Its last event holds the whole response, which replaces these.
+    Format(
+        ("[type=response.output_text.delta|response.function_call_arguments.delta]",),
+        text="[type=response.output_text.delta].delta",
+        arguments="[type=response.function_call_arguments.delta].delta",
+        tool_index="output_index",
+    ),
+    # Bedrock Converse
+    Format(
+        ("content_block_delta message_stop",),
+        text="content_block_delta.delta.text",
+        arguments="content_block_delta.delta.tool_use.input",
+        stop="message_stop.stop_reason",
+        tool_index="content_block_delta.content_block_index",
+    ),
+    *RESPONSES,
+)
+LAST_EVENT = "[type=response.completed|response.incomplete|response.failed].response"
+# The openai SDK's stream helper wraps each chunk in an event.
+WRAPPED_CHUNK = "[type=chunk].chunk"
+
+
+def format_of(node: Any, formats: tuple[Format, ...]) -> Format | None:
+    for candidate in formats:
+        for mark in candidate.marks:
+            if not select(node, mark):
+                break
+        else:
+            return candidate
+    return None
+
+
+def unwrap(response: Any) -> Any:
+    """The message inside what LangChain returns with `include_raw=True`."""
+    if isinstance(response, dict) and "parsing_error" in response:
+        return get(response, "raw")
+    return response

@@ -1,0 +1,156 @@
+"""The reader: a reply and a shape in, a reading out. Lenient about wrapping, never a guess."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from parsewatch._outcomes import Outcome
+from parsewatch._reading import stops
+from parsewatch._reading.choice import Pick, Repair, choose
+from parsewatch._reading.reading import AnyReading, Reading, RepairedToNothing
+from parsewatch._reading.reasoning import without_bare_channel
+from parsewatch._reading.reply import NO_DATA, Reply
+from parsewatch._reading.shapes import Shape, whole
+from parsewatch._reading.spans import Scan, Span, scan
+from parsewatch._reading.syntax import parse, parse_as_typed, parse_if_plain
+
+MAX_BYTES = 16 * 1024 * 1024
+
+_SURELY_SMALL = MAX_BYTES // 4
+_MALFORMED = Outcome.MALFORMED_JSON
+_SCALAR = re.compile(r'".*"|-?\d[\d.eE+-]*|true|false|null', re.DOTALL)
+_LEFTOVER = re.compile(r'"\s*[:,]|\{\s*["\']')
+
+
+def read_reply(reply: Reply, shape: Shape, pick: Pick | None = None, repair: Repair | None = None) -> AnyReading:
+    """Read a reply. No reply makes this raise."""
+    try:
+        if reply.stop is not None and (verdict := stops.VERDICTS.get(reply.stop)):
+            return (reply.stop in stops.TOKEN_LIMITS and _complete_before_limit(reply, shape)) or Reading(verdict)
+        if reply.data is not NO_DATA:
+            return Reading(Outcome.OTHER_ERROR) if reply.data is None else shape.fit(reply.data)
+        repair = None if reply.may_be_cut else repair
+        if reply.arguments:
+            return _read_arguments(reply, shape, pick, repair)
+        return _read_text(reply.text, shape, pick, repair)
+    except RecursionError:
+        return Reading(Outcome.OVERSIZED)
+    except Exception:
+        # Parsed data can hold any object, and that object's methods can raise.
+        return Reading(Outcome.OTHER_ERROR)
+
+
+def read_plain(reply: Reply, parse_text: Callable[[str], Any]) -> AnyReading:
+    """Read an answer that is not JSON with the caller's function."""
+    if verdict := stops.VERDICTS.get(reply.stop or ""):
+        return Reading(verdict)
+    if reply.data is None:
+        return Reading(Outcome.OTHER_ERROR)
+    try:
+        text = reply.written()
+        if _is_oversized(text):
+            return Reading(Outcome.OVERSIZED)
+        body = scan(without_bare_channel(text)).body()
+        if not body:
+            return Reading(Outcome.EMPTY_RESPONSE)
+        value = parse_text(body)
+    except Exception:
+        value = None
+    return Reading(Outcome.SCHEMA_MISMATCH) if value is None else whole(value)
+
+
+def read_stop_reason(reply: Reply) -> AnyReading:
+    """Judge a reply for which no shape was declared: it is fine if it is there and it ended normally."""
+    if verdict := stops.VERDICTS.get(reply.stop or ""):
+        return Reading(verdict)
+    if not reply.arguments and not reply.text.strip():
+        return Reading(Outcome.EMPTY_RESPONSE)
+    return Reading(Outcome.TRUNCATED if reply.may_be_cut else Outcome.OK)
+
+
+def _read_arguments(reply: Reply, shape: Shape, pick: Pick | None, repair: Repair | None) -> AnyReading:
+    first, *others = reply.arguments
+    if not others and not isinstance(first, str):
+        return shape.fit(first)
+    return _read_text(reply.written(), shape, pick, repair)
+
+
+def _read_text(text: str, shape: Shape, pick: Pick | None, repair: Repair | None) -> AnyReading:
+    if len(text) > _SURELY_SMALL and _is_oversized(text):
+        return Reading(Outcome.OVERSIZED)
+
+    # Most answers are one valid value, bare or fenced, and need no search.
+    bare = text.strip(" \n`").removeprefix("json\n")
+    if bare[:1] in "{[" and bare[-1:] in "}]" and bare:
+        value = parse_if_plain(bare)
+        if value is not _MALFORMED:
+            return Reading(value) if type(value) is Outcome else shape.fit(value)
+
+    found = scan(without_bare_channel(text))
+    if found.spans and found.spans[0].value is Outcome.OVERSIZED:
+        return Reading(Outcome.OVERSIZED)
+    reading, span = choose(found.spans, shape, pick)
+    if reading.understood:
+        return reading
+    body = found.body()
+    if not body:
+        return Reading(Outcome.NO_JSON_FOUND if len(found.visible) > 1 else Outcome.EMPTY_RESPONSE)
+    if _SCALAR.fullmatch(body) and (scalar := _read_scalar(body, shape, pick, repair)):
+        return scalar
+    if repair and span and span.value is _MALFORMED and _is_whole(span, found, body):
+        return _repaired(span.source, shape, repair) or reading
+    return reading
+
+
+def _read_scalar(source: str, shape: Shape, pick: Pick | None, repair: Repair | None) -> AnyReading | None:
+    try:
+        value = parse_as_typed(source)
+    except ValueError:
+        return None
+    reading = shape.fit(value)
+    if not reading.understood and isinstance(value, str) and ("{" in value or "[" in value):
+        return _read_text(value, shape, pick, repair)  # JSON encoded twice
+    return reading
+
+
+def _is_whole(span: Span, found: Scan, body: str) -> bool:
+    """Whether a broken value surely ends where it seems to. One that may be cut off is never repaired."""
+    if span.is_piece or any(other.value is Outcome.UNBALANCED_JSON for other in found.spans):
+        return False
+    rest = body.rpartition(span.source)[2]
+    for other in found.spans[:20]:
+        rest = rest.replace(other.source, "")
+    return not _LEFTOVER.search(rest)
+
+
+def _repaired(source: str, shape: Shape, repair: Repair) -> AnyReading | None:
+    try:
+        data = repair(source)
+        reading = shape.fit(parse(data) if isinstance(data, str) else data)
+    except Exception:
+        return None
+    if reading.outcome is Outcome.OK:
+        return Reading(Outcome.REPAIRED, reading.value, reading.items, reading.offered, reading.field_errors)
+    # A repairer that gives up also returns an empty value, so the answer itself must show an empty list.
+    if reading.outcome is Outcome.EMPTY_RESULT and re.search(r"\[\s*\]", source):
+        return RepairedToNothing(Outcome.REPAIRED, reading.value)
+    return None
+
+
+def _complete_before_limit(reply: Reply, shape: Shape) -> AnyReading | None:
+    """The answer, if the token limit fell after it: the text opens with it and no other value begins."""
+    if reply.length() is None:
+        return None  # Whoever parsed it may have closed it too.
+    text = reply.written()
+    if _is_oversized(text):
+        return None
+    found = scan(without_bare_channel(text))
+    spans = [span for span in found.spans if span.standing or isinstance(span.value, Outcome)]
+    if len(spans) != 1 or spans[0].first_at != spans[0].last_at or isinstance(spans[0].value, Outcome):
+        return None
+    reading = shape.fit(spans[0].value)
+    return reading if reading.understood and found.body().startswith(spans[0].source) else None
+
+
+def _is_oversized(text: str) -> bool:
+    return len(text) > MAX_BYTES or (not text.isascii() and len(text.encode(errors="replace")) > MAX_BYTES)

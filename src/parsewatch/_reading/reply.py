@@ -1,0 +1,104 @@
+"""Anything that a caller can hold of an answer, brought to one form."""
+
+import dataclasses
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from parsewatch._reading import stops
+from parsewatch._reading.paths import select
+from parsewatch._reading.providers import RESPONSES, Format, format_of, unwrap
+
+NO_DATA: Any = object()
+
+
+class Reply:
+    """An answer's text, tool-call arguments or parsed data, with what the provider said about it."""
+
+    stop: str | None = None
+    model: str | None = None
+    arguments: tuple[Any, ...] = ()
+    data: Any = NO_DATA
+    may_be_cut: bool = False
+    """A stream that ended with no stop reason."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def written(self) -> str:
+        """What the model wrote, as text."""
+        parts = (self.data,) if self.data is not NO_DATA else self.arguments
+        if not parts:
+            return self.text
+        return "\n".join(part if isinstance(part, str) else json.dumps(part, default=str) for part in parts)
+
+    def length(self) -> int | None:
+        """In characters; None for data that came parsed."""
+        if self.data is not NO_DATA or not all(isinstance(part, str) for part in self.arguments):
+            return None
+        return len(self.text) + sum(map(len, self.arguments))
+
+
+def to_reply(answer: Any, finish_reason: object = None) -> Reply:
+    reply = Reply(answer) if isinstance(answer, str) else _from_object(answer)
+    if finish_reason is not None:
+        reply.stop = stops.normalise(finish_reason)
+    return reply
+
+
+def from_response(response: Any, formats: tuple[Format, ...] = RESPONSES) -> Reply | None:
+    """The reply in a provider's response; None if it is not one."""
+    where = format_of(response, formats)
+    return None if where is None else extract(response, where)
+
+
+def extract(response: Any, where: Format) -> Reply:
+    reply = Reply("".join([part for part in select(response, where.text) if isinstance(part, str)]))
+    reply.arguments = tuple(select(response, where.arguments))
+    reply.model = next((name for name in select(response, where.model) if isinstance(name, str)), None)
+    if any(select(response, where.refusal)):
+        reply.stop = "refusal"
+    elif select(response, where.blocked):
+        reply.stop = "content_filter"
+    elif reasons := [stops.normalise(reason) for reason in select(response, where.stop)]:
+        reply.stop = next((reason for reason in reasons if reason and stops.VERDICTS.get(reason)), reasons[-1])
+    return reply
+
+
+def _from_object(answer: Any) -> Reply:
+    if answer is None:
+        return Reply("")
+    if isinstance(answer, bytes | bytearray | memoryview):
+        # Invalid bytes become surrogates, which spoil a value but not the prose around it.
+        return Reply(str(answer, "utf-8", "surrogateescape"))
+    try:
+        return from_response(unwrap(answer)) or _from_data(answer)
+    except Exception:
+        return _failed()
+
+
+def _from_data(answer: Any) -> Reply:
+    reply = Reply("")
+    if isinstance(answer, dict | list | int | float):
+        reply.data = answer
+    elif isinstance(answer, tuple):
+        reply.data = list(answer)
+    elif isinstance(answer, Mapping):
+        reply.data = dict(answer)
+    elif dataclasses.is_dataclass(answer):
+        reply.data = {each.name: getattr(answer, each.name) for each in dataclasses.fields(answer)}
+    elif getattr(answer, "__pydantic_root_model__", False):
+        return _from_object(answer.root)
+    elif hasattr(answer, "model_fields_set"):
+        # Only what was set, so that a list which a default supplied is still seen to be missing.
+        aliases = {name: spec.alias for name, spec in type(answer).model_fields.items()}
+        reply.data = {aliases.get(name) or name: value for name, value in answer if name in answer.model_fields_set}
+    else:
+        return _failed()
+    return reply
+
+
+def _failed() -> Reply:
+    reply = Reply("")
+    reply.data = None
+    return reply

@@ -1,0 +1,209 @@
+"""What the caller asked for, and whether a parsed value is that."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from parsewatch._outcomes import Outcome
+from parsewatch._reading.layout import field_of, is_near
+from parsewatch._reading.reading import AnyReading, Reading
+from parsewatch._reading.syntax import parse_as_typed
+
+if TYPE_CHECKING:
+    from parsewatch._reading.validation import ErrorCounts, Validator
+
+_OK = Outcome.OK
+
+
+class Shape:
+    """No shape at all: any JSON object or array fits."""
+
+    schema: Any = None
+    item: Any = None
+    key: str | None = None
+    validator: "Validator | None" = None
+    names: Iterable[str] = ()
+    """Keys that mark an object as a try at this shape. With none, every object is one."""
+
+    def fit(self, data: Any) -> AnyReading:
+        if not isinstance(data, dict | list):
+            return Reading(Outcome.NO_JSON_FOUND)
+        return whole(data)
+
+    def meaning(self, data: Any) -> Any:
+        """The part of a fitting value that two values must share to be the same answer."""
+        return data
+
+    def is_try(self, data: Any) -> bool:
+        return isinstance(data, dict) and any(is_near(key, name) for key in data for name in self.names)
+
+
+class Entries(Shape):
+    """A list, under a key or at the top, whose entries are validated one by one."""
+
+    def __init__(self, key: str | None, item: Any) -> None:
+        self.key, self.item = key, item
+        self.names = () if key is None else (key,)
+        self.validator = None if item is None else _validator(item, "item")
+        self._validate_all = None
+        if self.validator:
+            outline = self.validator.outline
+            fields = outline.layout.fields
+            self._accepts_anything = bool(fields) and not any(each.is_required for each in fields)
+            self._can_mislead = self._accepts_anything or outline.has_defaulted_list
+            self._validate_all = self.validator.for_lists()
+
+    def fit(self, data: Any) -> AnyReading:
+        entries = self.meaning(data)
+        if not isinstance(entries, list):
+            return Reading(Outcome.MISSING_KEY if isinstance(data, dict | list) else Outcome.NO_JSON_FOUND)
+        if not entries:
+            return whole([])
+        errors: ErrorCounts | None = None
+        try:
+            kept = self._validate_all(entries) if self._validate_all else _not_blank(entries)
+            is_settled = self.validator is None or not self._can_mislead
+        except Exception:
+            is_settled = False
+        if not is_settled and self.validator:
+            errors = Counter()
+            kept = self._validate_each(self.validator, entries, errors)
+        if entries is data and self.key is not None and (not kept or _wraps(entries, self.key)):
+            # Without the key, only usable entries show that this list is the one that was asked for.
+            return Reading(Outcome.MISSING_KEY, field_errors=errors)
+        return Reading(_OK if kept else Outcome.ALL_CANDIDATES_INVALID, kept, kept, len(entries), errors)
+
+    def meaning(self, data: Any) -> Any:
+        if self.key is None or not isinstance(data, dict):
+            return data
+        entries = data.get(self.key)
+        return _decode_list(entries) if isinstance(entries, str) else entries
+
+    def _validate_each(self, validator: "Validator", entries: list[Any], errors: "ErrorCounts") -> list[Any]:
+        layout, kept = validator.outline.layout, []
+        for entry in entries:
+            try:
+                item = validator.validate(entry)
+            except Exception as error:
+                validator.count(error, errors)
+                continue
+            if self._accepts_anything and isinstance(entry, dict) and not layout.supplied(item, entry):
+                errors["(root)", "no_known_field"] += 1
+            elif validator.outline.has_defaulted_list and (path := layout.misnamed_list(item, entry)):
+                errors[path, "missing"] += 1
+            else:
+                kept.append(item)
+        return kept
+
+
+class Schema(Shape):
+    """A type for the whole answer, perhaps with one list in it that counts as the entries."""
+
+    validator: "Validator"
+
+    def __init__(self, schema: Any, key: str | None) -> None:
+        self.schema = schema
+        self.validator = _validator(schema, "schema")
+        outline = self.validator.outline
+        self._fields = fields = [] if outline.is_list else outline.layout.fields
+        self.names = outline.layout.keys
+        self._accepts_anything = bool(fields) and not any(each.is_required for each in fields)
+        if key is None and len(fields) == 1 and fields[0].is_list:
+            key = fields[0].name
+        self._list = next((each for each in fields if key in each.keys), None)
+        if key is not None and fields and self._list is None:
+            raise ValueError(f"key={key!r} is not a field of the schema; pass one of {sorted(self.names)}")
+        self.key = self._list.name if self._list else key
+        self._keys = self._list.keys if self._list else () if key is None else (key,)
+
+    def fit(self, data: Any) -> AnyReading:
+        is_bare_list = bool(self._keys) and isinstance(data, list)
+        data = self.meaning(data)
+        lacks_list = bool(self._keys) and isinstance(data, dict) and data.keys().isdisjoint(self._keys)
+        try:
+            value = self.validator.validate(data)
+        except Exception as error:
+            errors: ErrorCounts = Counter()
+            self.validator.count(error, errors)
+            outcome = Outcome.MISSING_KEY if lacks_list or is_bare_list else Outcome.SCHEMA_MISMATCH
+            return Reading(outcome, field_errors=errors)
+
+        outline = self.validator.outline
+        if lacks_list and self.key not in outline.layout.supplied(value, data):
+            return Reading(Outcome.MISSING_KEY, field_errors={(str(self.key), "missing"): 1})
+        if outline.has_defaulted_list and (path := outline.layout.misnamed_list(value, data)):
+            return Reading(Outcome.MISSING_KEY, field_errors={(path, "missing"): 1})
+        if self._accepts_anything and isinstance(data, dict) and not outline.layout.supplied(value, data):
+            return Reading(Outcome.SCHEMA_MISMATCH, field_errors={("(root)", "no_known_field"): 1})
+
+        if self.key is not None:
+            entries = field_of(value, self.key)
+        elif outline.is_list:
+            entries = getattr(value, "root", value)
+        else:
+            return Reading(_OK, value)
+        if entries is not None and not isinstance(entries, list | tuple | set | frozenset):
+            return Reading(Outcome.MISSING_KEY)
+        items = list(entries or ())
+        return Reading(_OK if items else Outcome.EMPTY_RESULT, value, items, len(items))
+
+    def meaning(self, data: Any) -> Any:
+        if self._keys and isinstance(data, list):
+            return {self._keys[0]: data}
+        for key in self._keys if isinstance(data, dict) else ():
+            if isinstance(data.get(key), str):
+                return {**data, key: _decode_list(data[key])}
+        return data
+
+
+NO_SHAPE = Shape()
+
+
+def shape_of(schema: Any, key: str | None, item: Any) -> Shape:
+    """The shape for a caller's options. Raises TypeError or ValueError for options that make none."""
+    try:
+        return _cached_shape(schema, key, item)
+    except TypeError:
+        pass  # An unhashable annotation; or a wrong option, which raises again below.
+    return _cached_shape.__wrapped__(schema, key, item)
+
+
+@lru_cache(maxsize=512)
+def _cached_shape(schema: Any, key: str | None, item: Any) -> Shape:
+    if key is not None and not isinstance(key, str):
+        raise TypeError('key= takes the name of the list in the answer, such as key="items"')
+    if schema is not None:
+        if item is not None:
+            raise TypeError("pass schema= to validate the whole answer or item= to validate each entry, not both")
+        return Schema(schema, key)
+    return NO_SHAPE if key is None and item is None else Entries(key, item)
+
+
+def whole(value: Any) -> AnyReading:
+    """The reading of a value that needs no validation."""
+    items = value if isinstance(value, list) else []
+    is_empty = isinstance(value, list | dict | tuple | set) and not value
+    return Reading(Outcome.EMPTY_RESULT if is_empty else _OK, value, items, len(items))
+
+
+def _validator(schema: Any, option: str) -> "Validator":
+    from parsewatch._reading.validation import Validator  # pydantic's machinery loads on first use
+
+    return Validator(schema, option)
+
+
+def _not_blank(entries: list[Any]) -> list[Any]:
+    return [entry for entry in entries if (entry.strip() if isinstance(entry, str) else entry not in (None, {}, []))]
+
+
+def _wraps(entries: list[Any], key: str) -> bool:
+    return isinstance(entries[0], dict) and isinstance(entries[0].get(key), list)
+
+
+def _decode_list(text: str) -> Any:
+    try:
+        entries = parse_as_typed(text)
+    except ValueError:
+        return text
+    return entries if isinstance(entries, list) else text

@@ -1,0 +1,78 @@
+"""JSON itself: parsing one value, and finding where a broken one ends."""
+
+import re
+from typing import Any
+
+from jiter import from_json
+
+from parsewatch._outcomes import Outcome
+
+MAX_DEPTH = 200
+
+# A quote ends a string only where JSON can go on after it. That changes nothing for valid JSON, and
+# keeps one stray quote (3/8" bolt) from turning the rest of a broken value inside out.
+_GOES_ON = r"""(?=\s*(?:[,:}\]，：]|//|/\*)|[^"\n]*\n\s*[}\]])"""
+_TOKEN = re.compile(rf"""[{{}}\[\]]|".*?"{_GOES_ON}|".*|'(?<!\w')[^'\n]*'(?=\s*[,:}}\]])""", re.DOTALL)
+_STRING = re.compile(r'"[^"]*"')
+_NOT_AN_ESCAPE = re.compile(r'\\(?:[^"/bfnrtu]|u(?![0-9a-fA-F]{4}))')
+_UNTELLABLE = re.compile(r"\\(?:n[a-z]|u(?![0-9a-fA-F]{4})(?:\d|[0-9a-fA-F]*(?![a-zA-Z])))")
+_TYPED_BACKSLASH = re.compile(r'\\(?!["/n]|[rt](?![a-z])|u[0-9a-fA-F]{4})')
+
+
+def parse(source: str) -> Any:
+    """Parse strict JSON. Raises ValueError, also for NaN, a repeated key or a lone surrogate."""
+    return from_json(source.encode(), allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys")
+
+
+def parse_if_plain(source: str) -> Any:
+    """The value, if `source` is one valid object or array; else the flaw, as far as one parse shows it."""
+    try:
+        # The extra level makes the parser's own depth limit fall within MAX_DEPTH.
+        values = parse(f"[{source}]")
+    except ValueError as error:
+        return Outcome.UNBALANCED_JSON if str(error).startswith("EOF") else Outcome.MALFORMED_JSON
+    return values[0] if len(values) == 1 else Outcome.MALFORMED_JSON
+
+
+def parse_as_typed(source: str) -> Any:
+    """Parse JSON whose strings may hold raw line breaks, tabs and backslashes. Raises ValueError."""
+    if "\0" in source:
+        raise ValueError("NUL")
+    # NUL stands in for an escaped backslash, so that every backslash left starts an escape or is typed.
+    pieces: list[str] = []
+    done = 0
+    for string in _STRING.finditer(mask_escapes(source)):
+        start, end = string.span()
+        pieces += source[done:start], _escape(source[start:end].replace("\\\\", "\0"))
+        done = end
+    pieces.append(source[done:])
+    return parse("".join(pieces).replace("\0", "\\\\"))
+
+
+def _escape(string: str) -> str:
+    if "\\" in string and _NOT_AN_ESCAPE.search(string):
+        if _UNTELLABLE.search(string):
+            raise ValueError("an escape that cannot be told from a typed backslash")
+        string = _TYPED_BACKSLASH.sub("\0", string)
+    return string.replace("\n", "\\n").replace("\r", "\\r").replace("\t", "\\t")
+
+
+def mask_escapes(text: str) -> str:
+    """`text` at the same length, with no quote left that a backslash escapes."""
+    return text.replace("\\\\", "__").replace('\\"', "__") if "\\" in text else text
+
+
+def find_end(masked: str, start: int) -> int | Outcome:
+    """Where the brackets that open at `start` close, valid JSON or not; or why they do not."""
+    depth = 0
+    for token in _TOKEN.finditer(masked, start):
+        character = masked[token.start()]
+        if character in "{[":
+            depth += 1
+            if depth > MAX_DEPTH:
+                return Outcome.OVERSIZED
+        elif character in "}]":
+            depth -= 1
+            if not depth:
+                return token.end()
+    return Outcome.UNBALANCED_JSON
