@@ -1,0 +1,1 @@
+"""Where counts are kept: the catalogue, the stores, and the ledger that bounds them."""

@@ -1,0 +1,117 @@
+"""The optional set-up calls: `configure`, `serve` and `flush`."""
+
+import dataclasses
+import os
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+from prometheus_client import CollectorRegistry
+
+from parsewatch._metrics import processes
+from parsewatch._runtime import FLUSH_SECONDS, runtime
+from parsewatch._sinks.capture import Capture, FixtureWriter
+from parsewatch._sinks.prometheus import Server
+
+if TYPE_CHECKING:
+    from parsewatch._receipts import AnswerRecord, Receipt
+
+_UNCHANGED: Any = object()
+
+
+def configure(
+    *,
+    registry: CollectorRegistry | None = None,
+    meter_provider: Any = None,
+    sinks: "Iterable[Callable[[AnswerRecord | Receipt], object]] | None" = None,
+    capture: Capture | str | os.PathLike[str] | None = _UNCHANGED,
+    push: str | None = None,
+    textfile: str | os.PathLike[str] | None = None,
+    job: str | None = None,
+    instance: str | None = None,
+    max_rules: int | None = None,
+) -> None:
+    """Change where counts go. Call it at start-up; what is not passed stays as it is.
+
+    `registry` replaces prometheus-client's default one, and counting starts again from zero in it.
+    `meter_provider` replaces OpenTelemetry's global one. `sinks` are called, in the watched thread, with
+    each `AnswerRecord` and each `Receipt`. `capture` is a directory or a `Capture`; None turns it off.
+    `push` (a Pushgateway URL) and `textfile` are written every 15 seconds and at exit, as `job` and
+    `instance`. `max_rules` caps the rule ids of each step.
+    """
+    if registry is not None and not isinstance(registry, CollectorRegistry):
+        raise TypeError("registry= takes a prometheus_client.CollectorRegistry")
+    if meter_provider is not None and not hasattr(meter_provider, "get_meter"):
+        raise TypeError("meter_provider= takes an OpenTelemetry MeterProvider")
+    if max_rules is not None and (not isinstance(max_rules, int) or max_rules < 1):
+        raise ValueError("max_rules= takes a whole number of at least 1")
+    if sinks is not None:
+        sinks = tuple(sinks) if isinstance(sinks, Iterable) else None
+        if sinks is None or not all(map(callable, sinks)):
+            raise TypeError("sinks= takes a list of functions, each of one argument")
+    if capture is not _UNCHANGED and capture is not None and not isinstance(capture, Capture):
+        capture = Capture(capture)
+    given = {"push": push, "textfile": textfile and os.fspath(textfile), "job": job, "instance": instance}
+    changes = {name: str(value) for name, value in given.items() if value is not None}
+
+    with runtime.lock:
+        if changes:
+            _send_to(changes)
+        if registry is not None:
+            runtime.use_registry(registry)
+        if max_rules is not None:
+            runtime.max_rules = runtime.counts().ledger.max_rules = max_rules
+        if sinks is not None:
+            runtime.sinks = tuple(sinks)
+        if capture is not _UNCHANGED:
+            runtime.capture = None if capture is None else FixtureWriter(capture)
+        if meter_provider is not None:
+            runtime.connect(meter_provider)
+
+
+def _send_to(changes: dict[str, str]) -> None:
+    sending = dataclasses.replace(runtime.sending, **changes)
+    sending.destinations(lambda: False)  # A wrong URL raises here, before anything has changed.
+    runtime.sending = sending
+    # A pool's worker runs its parent's set-up again, and the parent already sends for it.
+    if runtime.counts().owner and not processes.is_worker() and (sending.push or sending.textfile):
+        runtime.start_counting(join_owner=False)
+    else:
+        runtime.start_sending()
+
+
+def serve(port: int = 9464, host: str = "127.0.0.1") -> int:
+    """Serve /metrics from a background thread, and return the port (pass 0 for any free one).
+
+    Processes started afterwards, such as a pool's, are counted too. Raises OSError if the port is
+    taken, except in a worker, whose sibling may hold it.
+    """
+    with runtime.lock:
+        if any((server.host, server.port) == (host, port) for server in runtime.servers):
+            return port
+        counts = runtime.counts()
+        server = Server(host, port, lambda: runtime.registry)
+        server.bind(may_be_taken=processes.is_worker() or counts.is_shared)
+        runtime.servers.append(server)
+        if server.is_bound and counts.owner and not processes.multiprocess_directory():
+            runtime.start_counting(join_owner=False)
+        elif server.is_bound:
+            counts.adopt_workers()
+        elif not counts.owner:
+            server.stand_by()
+            if not counts.is_shared:
+                counts.roll.sign()
+                counts.report_unseen()
+        return server.port
+
+
+def flush(timeout: float = FLUSH_SECONDS) -> bool:
+    """Send the counts now, to every push, textfile or OTLP destination; True if all arrived in time.
+
+    It also runs at exit. Call it where the process is frozen instead, as at the end of a Lambda handler.
+    """
+    try:
+        runtime.connect()
+        return runtime.flush(timeout)
+    except Exception as error:
+        runtime.problem("export_failed", "cannot flush", error)
+        return False

@@ -1,0 +1,1 @@
+"""Where counts and events go: Prometheus, OpenTelemetry, the log and captured fixtures."""

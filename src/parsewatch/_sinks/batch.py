@@ -1,0 +1,86 @@
+"""Destinations for jobs that are not scraped: a Pushgateway, and node_exporter's textfile collector."""
+
+import base64
+import json
+import re
+import socket
+import time
+import urllib.request
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from prometheus_client import delete_from_gateway, generate_latest, push_to_gateway
+from prometheus_client.metrics_core import Metric as Family
+
+from parsewatch._files import write_atomically
+from parsewatch._metrics.catalogue import START
+from parsewatch._sinks.prometheus import Fixed
+from parsewatch._sinks.publisher import Destination
+
+_TIMEOUT_SECONDS = 10
+_RUN_NAME = re.compile(r".*-pw[0-9a-f]{13}")
+# Long enough for a Prometheus that was down overnight.
+_KEEP_RUNS_SECONDS = 26 * 3600
+
+
+def started_at(collected: list[Family]) -> float:
+    return next(family.samples[0].value for family in collected if family.name == START.family)
+
+
+def run_name(collected: list[Family]) -> str:
+    """A name for this run alone, on which all processes that share a directory agree."""
+    return f"{socket.gethostname()}-pw{int(started_at(collected) * 1e6):013x}"
+
+
+class Pushgateway(Destination):
+    name = "the Pushgateway"
+
+    def __init__(self, url: str, job: str, instance: str | None) -> None:
+        parts = urlsplit(url if "://" in url else f"http://{url}")
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise ValueError("push takes the Pushgateway's URL, such as http://127.0.0.1:9091")
+        credentials, _, address = parts.netloc.rpartition("@")
+        self._url = parts._replace(netloc=address).geturl().rstrip("/")
+        token = base64.b64encode(unquote(credentials).encode()).decode()
+        self._headers = {"Authorization": f"Basic {token}"} if credentials else {}
+        self._job, self._instance = job, instance
+
+    def send(self, collected: list[Family]) -> None:
+        group = {"instance": self._instance or run_name(collected)}
+        push_to_gateway(self._url, self._job, Fixed(collected), group, handler=self._handler)
+
+    def tidy(self) -> None:
+        """Delete this job's old runs, which the gateway would keep for ever. Named instances are left alone."""
+        if self._instance is None:
+            for group in json.loads(self._request(f"{self._url}/api/v1/metrics"))["data"]:
+                labels = dict(group["labels"])
+                age = time.time() - float(group["push_time_seconds"]["metrics"][0]["value"])
+                is_ours = labels.pop("job") == self._job and _RUN_NAME.fullmatch(labels.get("instance", ""))
+                if is_ours and age > _KEEP_RUNS_SECONDS:
+                    delete_from_gateway(self._url, self._job, labels, handler=self._handler)
+
+    def _handler(self, url: str, method: str, timeout: Any, headers: Any, data: bytes) -> Callable[[], Any]:
+        return lambda: self._request(url, method, dict(headers), data)
+
+    def _request(
+        self, url: str, method: str = "GET", headers: dict[str, str] | None = None, data: bytes | None = None
+    ) -> bytes:
+        request = urllib.request.Request(url, data, {**self._headers, **(headers or {})}, method=method)
+        with urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
+            return bytes(response.read())
+
+
+class Textfile(Destination):
+    name = "the textfile"
+
+    def __init__(self, path: Path, instance: str | None) -> None:
+        self._path = path.absolute()
+        # Of two files with the same series, node_exporter serves only one, and reports no error.
+        self._shard = {"shard": instance or path.stem}
+
+    def send(self, collected: list[Family]) -> None:
+        for family in collected:
+            family.samples = [each._replace(labels={**self._shard, **each.labels}) for each in family.samples]
+        write_atomically(self._path, generate_latest(Fixed(collected)))

@@ -1,0 +1,123 @@
+"""Saving answers as fixtures. This is the one place where model text is stored, and it is opt-in."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from parsewatch import _log
+from parsewatch._files import write_atomically
+from parsewatch._outcomes import Outcome
+
+if TYPE_CHECKING:
+    from parsewatch._fixtures import Fixture
+
+_SMALLEST_FILE = 4096
+
+
+@dataclass(frozen=True)
+class Capture:
+    """Where and what to capture: `pw.configure(capture=pw.Capture("fixtures", redact=scrub))`."""
+
+    directory: str | os.PathLike[str]
+    _: KW_ONLY
+    redact: Callable[[str], str] | None = None
+    """Applied to the answer and to each string in the prompt and parameters. If it raises, nothing is saved."""
+    include_empty: bool = False
+    """Also save `empty_result` and `all_candidates_invalid` answers."""
+    max_files: int = 200
+    max_bytes: int = 256 * 1024
+    """For each file."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.directory, str | os.PathLike) or not os.fspath(self.directory):
+            raise TypeError("Capture takes the path of a directory")
+        if self.redact is not None and not callable(self.redact):
+            raise TypeError("redact= takes a function from str to str")
+        if self.max_files < 1 or self.max_bytes < _SMALLEST_FILE:
+            raise ValueError(f"pass max_files of at least 1 and max_bytes of at least {_SMALLEST_FILE}")
+
+
+class FixtureWriter:
+    def __init__(self, settings: Capture) -> None:
+        self._settings = settings
+        self._directory = Path(settings.directory).absolute()
+        self._full_since: int | None = None
+
+    def wants(self, outcome: Outcome) -> bool:
+        is_empty = outcome in (Outcome.EMPTY_RESULT, Outcome.ALL_CANDIDATES_INVALID)
+        return outcome.understood is False or (is_empty and self._settings.include_empty)
+
+    def save(self, *, step: str, outcome: Outcome, text: str, **fields: Any) -> tuple[str | None, bool]:
+        """The name of the fixture (None if there is no room), and whether it is new."""
+        import hashlib
+
+        from parsewatch._fixtures import Fixture
+
+        text = self._redacted(text)
+        # Where there is no text, as after a timeout, the prompt is what tells one failure from another.
+        identity = json.dumps([step, outcome, text if text.strip() else self._redacted(fields.get("prompt"))])
+        digest = hashlib.sha256(identity.encode()).hexdigest()[:12]
+        name = f"{re.sub(r'[^A-Za-z0-9_]+', '_', step)[:40]}-{outcome}-{digest}.json"
+        if (self._directory / name).exists():
+            return name, False
+        self._directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not self._has_room():
+            return None, False
+        self._write(Fixture(name=name, step=step, outcome=outcome, text="").model_copy(update={"text": text}), fields)
+        return name, True
+
+    def amend(self, name: str, **fields: Any) -> None:
+        """Add what is known only when the call ends."""
+        from parsewatch._fixtures import load_fixture
+
+        fixture = load_fixture(self._directory / name)
+        self._write(fixture, {field: value for field, value in fields.items() if not getattr(fixture, field)})
+
+    def _write(self, fixture: "Fixture", fields: dict[str, Any]) -> None:
+        for field, value in fields.items():
+            if value is not None:
+                setattr(fixture, field, self._redacted(value) if field in ("prompt", "params") else value)
+        limit = self._settings.max_bytes
+        # The answer is what replay needs most, so it is the last thing to give way.
+        if len(content := fixture.to_bytes()) > limit:
+            fixture.prompt, fixture.params = None, {}
+        while len(content := fixture.to_bytes()) > limit and fixture.text:
+            fixture.text, fixture.is_clipped = fixture.text[: min(limit, len(fixture.text) * 3 // 4)], True
+        write_atomically(self._directory / fixture.name, content, 0o600)
+
+    def _has_room(self) -> bool:
+        changed_at = self._directory.stat().st_mtime_ns
+        if changed_at == self._full_since:
+            return False
+        if sum(name.endswith(".json") for name in os.listdir(self._directory)) < self._settings.max_files:
+            return True
+        if self._full_since is None:
+            _log.warn("parsewatch.capture_full", directory=str(self._directory), max_files=self._settings.max_files)
+        self._full_since = changed_at
+        return False
+
+    def _redacted(self, value: Any) -> Any:
+        if value is None or isinstance(value, int | float):
+            return value
+        if isinstance(value, dict):
+            return {self._redacted(str(key)): self._redacted(each) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._redacted(each) for each in value]
+        if hasattr(value, "model_dump"):
+            return self._redacted(value.model_dump())
+        redacted = self._settings.redact(str(value)) if self._settings.redact else str(value)
+        if not isinstance(redacted, str):
+            raise TypeError("redact must return a str")
+        return redacted
+
+
+def import_path(schema: Any) -> str | None:
+    """`module:Name`, or a description where the type cannot be imported by name."""
+    if schema is None:
+        return None
+    is_class = isinstance(schema, type) and not hasattr(schema, "__origin__")
+    return f"{schema.__module__}:{schema.__qualname__}" if is_class else str(schema)[:200]

@@ -1,0 +1,58 @@
+"""The warning for each unreadable answer. A flood is summarised."""
+
+import threading
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from parsewatch import _log
+from parsewatch._metrics.catalogue import ANSWERS
+
+LINES_PER_WINDOW = 20
+WINDOW_SECONDS = 60
+
+
+@dataclass
+class _Window:
+    opened_at: float
+    answers: int = 0
+
+
+class UnreadableLog:
+    def __init__(self) -> None:
+        self._windows: dict[tuple[str, str], _Window] = {}
+        self._lock = threading.RLock()
+
+    def admit(self, step: str, outcome: str) -> bool:
+        """Whether this answer gets a line of its own."""
+        now, ended = time.monotonic(), None
+        with self._lock:
+            window = self._windows.get((step, outcome))
+            if window is None or now - window.opened_at > WINDOW_SECONDS:
+                ended, window = window, _Window(now)
+                self._windows[step, outcome] = window
+            window.answers += 1
+            is_admitted = window.answers <= LINES_PER_WINDOW
+        if ended:
+            _summarise(step, outcome, ended)
+        return is_admitted
+
+    def write(self, **fields: Any) -> None:
+        _log.warn("parsewatch.unreadable_answer", **fields, counter=ANSWERS.name)
+
+    def flush(self) -> None:
+        with self._lock:
+            windows, self._windows = self._windows, {}
+        for (step, outcome), window in windows.items():
+            _summarise(step, outcome, window)
+
+
+def _summarise(step: str, outcome: str, window: _Window) -> None:
+    if (suppressed := window.answers - LINES_PER_WINDOW) > 0:
+        _log.warn(
+            "parsewatch.unreadable_flood",
+            step=step,
+            outcome=outcome,
+            suppressed=suppressed,
+            counter=ANSWERS.name,
+        )

@@ -1,0 +1,104 @@
+"""Our metrics on the application's meter provider, and outcomes on its spans.
+
+Counters and gauges are observed from the same store that Prometheus scrapes, so they cost a call nothing
+and a provider that is set late misses nothing. OpenTelemetry has no observable histogram.
+"""
+
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+from opentelemetry import metrics, trace
+from opentelemetry.context import Context
+from prometheus_client.metrics_core import Metric as Family
+from prometheus_client.samples import Sample
+
+from parsewatch._metrics.catalogue import METRICS, Metric
+from parsewatch._metrics.ledger import as_label
+from parsewatch._outcomes import Outcome
+from parsewatch._sinks.publisher import Destination
+
+_EXEMPLAR_SECONDS = 300
+
+
+class Bridge:
+    def __init__(self, provider: Any, samples: Callable[[Metric], list[Sample]]) -> None:
+        """With no provider, the global one is used, whenever the application sets it."""
+        self.is_retired = False
+        self._provider = provider
+        self._samples = samples
+        self.histograms: dict[Metric, Callable[[float, dict[str, str]], None]] = {}
+        meter = metrics.get_meter("parsewatch", meter_provider=provider)
+        for metric in METRICS:
+            about: dict[str, Any] = {
+                "name": metric.otel_name,
+                "unit": metric.otel_unit,
+                "description": metric.help,
+            }
+            if metric.kind == "histogram":
+                histogram = meter.create_histogram(**about, explicit_bucket_boundaries_advisory=metric.buckets)
+                self.histograms[metric] = histogram.record
+            else:
+                create = getattr(meter, f"create_observable_{metric.kind}")
+                create(**about, callbacks=[partial(self._observe, metric)])
+
+    @property
+    def provider(self) -> Any:
+        """The provider that really exports, or None while there is only the API's stand-in."""
+        provider = self._provider or metrics.get_meter_provider()
+        return None if type(provider).__module__.startswith("opentelemetry.metrics") else provider
+
+    def feeds(self, collectors: list[Any]) -> bool:
+        """Whether the provider's Prometheus reader is among a registry's collectors. No public API tells."""
+        provider = self.provider
+        readers = getattr(provider, "_metric_readers", None)
+        if readers is None:
+            readers = getattr(getattr(provider, "_sdk_config", None), "metric_readers", ())
+        return any(getattr(reader, "_collector", None) in collectors for reader in readers)
+
+    def mark_span(self, step: str, outcome: Outcome, model: str | None, stop: str | None) -> dict[str, str] | None:
+        """Put an answer's outcome on the current span, and return the span's ids."""
+        span = trace.get_current_span()
+        if span is trace.INVALID_SPAN:
+            return None
+        if span.is_recording():
+            attributes: dict[str, Any] = {"parsewatch.step": step, "parsewatch.outcome": outcome.value}
+            if (understood := outcome.understood) is not None:
+                attributes["parsewatch.understood"] = understood
+            if model:
+                attributes["gen_ai.response.model"] = as_label(model)
+            if stop:
+                attributes["gen_ai.response.finish_reasons"] = (stop,)
+            span.set_attributes(attributes)
+            if understood is False:
+                # A later answer overwrites the attributes; the event stays.
+                span.add_event("parsewatch.unreadable_answer", attributes)
+        ids = span.get_span_context()
+        return {"trace_id": f"{ids.trace_id:032x}", "span_id": f"{ids.span_id:016x}"} if ids.is_valid else None
+
+    def _observe(self, metric: Metric, _options: Any) -> Iterable[metrics.Observation]:
+        samples = [] if self.is_retired else self._samples(metric)
+        return [metrics.Observation(each.value, each.labels, _context(each)) for each in samples]
+
+
+class ProviderFlush(Destination):
+    name = "the meter provider"
+    interval = None
+
+    def __init__(self, provider: Any) -> None:
+        self._provider = provider
+
+    def send(self, collected: list[Family]) -> None:
+        if self._provider.force_flush() is False:
+            raise ConnectionError
+
+
+def _context(sample: Sample) -> Context:
+    # Never the current context: the collecting thread's span has nothing to do with the count.
+    if sample.exemplar is None or time.time() - float(sample.exemplar.timestamp or 0) > _EXEMPLAR_SECONDS:
+        return Context()
+    ids = sample.exemplar.labels
+    sampled = trace.TraceFlags(trace.TraceFlags.SAMPLED)
+    span = trace.SpanContext(int(ids["trace_id"], 16), int(ids["span_id"], 16), False, sampled)
+    return trace.set_span_in_context(trace.NonRecordingSpan(span), Context())

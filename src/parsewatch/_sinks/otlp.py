@@ -1,0 +1,85 @@
+"""OTLP for applications that have no meter provider, set up by the standard environment variables."""
+
+import importlib
+import os
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+from opentelemetry.sdk.metrics import Exemplar, export
+from opentelemetry.sdk.resources import OTELResourceDetector, Resource
+from opentelemetry.sdk.util.instrumentation import InstrumentationScope
+from prometheus_client.metrics_core import Metric as Family
+from prometheus_client.samples import Sample
+
+from parsewatch._metrics.catalogue import BY_FAMILY, Metric
+from parsewatch._sinks.batch import run_name, started_at
+from parsewatch._sinks.publisher import Destination
+
+_CUMULATIVE = export.AggregationTemporality.CUMULATIVE
+
+
+class Otlp(Destination):
+    name = "the OTLP endpoint"
+
+    def __init__(self, instance: str | None, is_needed: Callable[[], bool]) -> None:
+        protocol = os.getenv("OTEL_EXPORTER_OTLP_METRICS_PROTOCOL") or os.getenv("OTEL_EXPORTER_OTLP_PROTOCOL")
+        transport = "grpc" if protocol == "grpc" else "http"
+        module = importlib.import_module(f"opentelemetry.exporter.otlp.proto.{transport}.metric_exporter")
+        self._exporter = module.OTLPMetricExporter()
+        self._instance, self._is_needed = instance, is_needed
+        self._resource = Resource.create()
+        if milliseconds := os.getenv("OTEL_METRIC_EXPORT_INTERVAL"):
+            self.interval = float(milliseconds) / 1000
+
+    def send(self, collected: list[Family]) -> None:
+        if not self._is_needed():
+            return
+        times = int(started_at(collected) * 1e9), time.time_ns()
+        metrics = [
+            export.Metric(metric.otel_name, metric.help, metric.otel_unit, _data(metric, family.samples, times))
+            for family in collected
+            if (metric := BY_FAMILY.get(family.name))
+        ]
+        identity = Resource({"service.instance.id": self._instance or run_name(collected)})
+        resource = self._resource.merge(identity).merge(OTELResourceDetector().detect())
+        scope = export.ScopeMetrics(InstrumentationScope("parsewatch"), metrics, "")
+        result = self._exporter.export(export.MetricsData([export.ResourceMetrics(resource, [scope], "")]))
+        if result is not export.MetricExportResult.SUCCESS:
+            raise ConnectionError
+
+
+def _data(metric: Metric, samples: list[Sample], times: tuple[int, int]) -> Any:
+    if metric.kind == "histogram":
+        return export.Histogram(_histogram_points(metric, samples, times), _CUMULATIVE)
+    points = [export.NumberDataPoint(each.labels, *times, float(each.value), _exemplars(each)) for each in samples]
+    return export.Sum(points, _CUMULATIVE, is_monotonic=True) if metric.kind == "counter" else export.Gauge(points)
+
+
+def _exemplars(sample: Sample) -> list[Exemplar]:
+    if sample.exemplar is None:
+        return []
+    ids, value, at = sample.exemplar
+    return [Exemplar({}, float(value), int(float(at or 0) * 1e9), int(ids["span_id"], 16), int(ids["trace_id"], 16))]
+
+
+def _histogram_points(metric: Metric, samples: list[Sample], times: tuple[int, int]) -> list[Any]:
+    below: dict[str, list[int]] = defaultdict(list)
+    sums = {}
+    for each in samples:
+        if "le" in each.labels:
+            below[each.labels["step"]].append(int(each.value))
+        elif each.name.endswith("_sum"):
+            sums[each.labels["step"]] = each.value
+    points = []
+    for step, running in below.items():
+        running.sort()
+        in_buckets = [upper - lower for lower, upper in pairwise([0, *running])]
+        points.append(
+            export.HistogramDataPoint(
+                {"step": step}, *times, running[-1], sums[step], in_buckets, metric.buckets, None, None
+            )
+        )
+    return points
