@@ -1,0 +1,1 @@
+"""Watching calls: their lifecycle, the evidence about their answers, and the verbs."""

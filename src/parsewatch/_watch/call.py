@@ -1,0 +1,100 @@
+"""A call, as users see it."""
+
+import functools
+import inspect
+import weakref
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from parsewatch._metrics.ledger import as_label
+from parsewatch._runtime import runtime
+from parsewatch._watch.answers import as_record
+from parsewatch._watch.state import CallState, Entry, Prompt, current_call
+
+if TYPE_CHECKING:
+    from parsewatch._receipts import Receipt
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Call:
+    """One run of a step. `with pw.watch(...)` and `pw.current()` give it to you."""
+
+    def __init__(self, state: CallState) -> None:
+        self._state = state
+
+    @property
+    def step(self) -> str:
+        return self._state.options.step
+
+    @property
+    def receipt(self) -> "Receipt":
+        """What has happened so far. It holds no model text, so it can be stored beside the event."""
+        return receipt_of(self._state)
+
+    def bind(self, function: Function) -> Function:
+        """`function`, made to count towards this call from any thread: `pool.map(call.bind(work), chunks)`."""
+        state = self._state
+
+        async def awaited(coroutine: Any) -> Any:
+            token = current_call.set(state)
+            try:
+                return await coroutine
+            finally:
+                current_call.reset(token)
+
+        @functools.wraps(function)
+        def bound(*args: Any, **kwargs: Any) -> Any:
+            token = current_call.set(state)
+            try:
+                returned = function(*args, **kwargs)
+            finally:
+                current_call.reset(token)
+            return awaited(returned) if inspect.iscoroutine(returned) else returned
+
+        return cast(Function, bound)
+
+    def attach(self, *, prompt: Any = None, params: Mapping[str, Any] | None = None) -> None:
+        """Give the prompt and sampling parameters for captured fixtures. While capture is off, nothing is kept."""
+        if runtime.capture:
+            with runtime.guard("attach() takes params as a mapping", self.step):
+                earlier = self._state.prompt or Prompt()
+                self._state.prompt = Prompt(
+                    earlier.content if prompt is None else prompt,
+                    earlier.params if params is None else dict(params),
+                )
+
+    def __repr__(self) -> str:
+        return f"Call(step={self.step!r})"
+
+
+def current() -> Call | None:
+    """The innermost open call, if there is one."""
+    state = current_call.get()
+    state = None if state is None else next(state.lineage(), None)
+    return None if state is None else public(state)
+
+
+def public(state: CallState) -> Call:
+    call: Call | None = state.public and state.public()
+    if call is None:
+        # Held weakly: a cycle would keep the call, and whatever it holds, until the collector runs.
+        state.public = weakref.ref(call := Call(state))
+    return call
+
+
+def receipt_of(state: CallState) -> "Receipt":
+    from parsewatch._receipts import Receipt, StageRecord
+
+    step = as_label(state.options.step)
+    entries = sorted(state.entries or ()) if state.fallback is None else [Entry(0, step, state.fallback)]
+    stages = (state.stages or {}).copy()
+    return Receipt(
+        step=step,
+        result=state.result,
+        answers=[as_record(entry) for entry in entries],
+        answers_omitted=state.omitted,
+        stages={as_label(name): StageRecord(before=before, after=after) for name, (before, after) in stages.items()},
+        items=state.items,
+        requests=state.requests,
+    )

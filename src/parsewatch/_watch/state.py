@@ -1,0 +1,133 @@
+"""What is known about a call while it is open."""
+
+import os
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from parsewatch._metrics.ledger import StepMeter
+from parsewatch._outcomes import Outcome, Result
+from parsewatch._reading.reading import AnyReading
+from parsewatch._reading.reply import Reply
+from parsewatch._watch.options import UNNAMED, Options
+
+MAX_LISTED_ANSWERS = 1000
+_MAX_STAGES = 50
+_MAX_REMEMBERED_ERRORS = 256
+
+
+class Entry(NamedTuple):
+    """An answer as a receipt lists it. The fields after `order` are those of AnswerRecord."""
+
+    order: int
+    step: str
+    outcome: Outcome
+    length: int | None = None
+    finish_reason: str | None = None
+    offered: int = 0
+    kept: int = 0
+    model: str | None = None
+    fixture: str | None = None
+
+
+class Prompt(NamedTuple):
+    content: Any = None
+    params: dict[str, Any] | None = None
+
+
+class Completion(NamedTuple):
+    """An answer that `instrument` saw. It waits to be counted, since `read` may yet take it."""
+
+    order: int
+    seen_at: float
+    digest: int
+    reading: AnyReading
+    reply: Reply
+    prompt: Prompt | None
+    may_be_tool_turn: bool
+
+
+class CallState:
+    """Most calls touch few of these, so the defaults live on the class."""
+
+    result: Result | None = None
+    is_closed = False
+    is_skipped = False
+    is_explained = False
+    """Something here or in a nested call speaks for it, so its return value need not."""
+    public: Any = None
+    items: int | None = None
+    fallback: Outcome | None = None
+
+    # These take in nested calls.
+    answers = 0
+    unreadable = 0
+    recovered = 0
+    requests = 0
+    side_requests = 0
+    """Requests that were not meant to bring an answer: tool turns, embeddings."""
+    last_order = -1
+    last_outcome: Outcome | None = None
+    last_was_raised = False
+    entries: list[Entry] | None = None
+    omitted = 0
+    kept_entries: int | None = None
+    stages: dict[str, list[float]] | None = None
+
+    argument: tuple[AnyReading, Reply] | None = None
+    held: Counter[StepMeter] | None = None
+    """Unreadable answers that wait for this retrying call to tell whether they were recovered."""
+    errors: deque[tuple[BaseException, bool]] | None = None
+    """Exceptions that were already counted, and whether they came out of a nested call."""
+    completions: deque[Completion] | None = None
+    counted_digests: dict[int, tuple[bool, int]] | None = None
+    open_streams: set[Callable[[], None]] | None = None
+    request_failure: Outcome | None = None
+    prompt: Prompt | None = None
+    fixtures: list[str] | None = None
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.parent = current_call.get()
+        self.started = perf_counter()
+
+    def lineage(self) -> Iterator["CallState"]:
+        """This call and those around it, as far as they are open."""
+        call: CallState | None = self
+        while call is not None:
+            if not call.is_closed:
+                yield call
+            call = call.parent
+
+    def add_stage(self, stage: str, before: float, after: float) -> None:
+        for call in self.lineage():
+            call.stages = stages = call.stages or {}
+            counts = stages.setdefault(stage if stage in stages or len(stages) < _MAX_STAGES else "other", [0, 0])
+            counts[0] += before
+            counts[1] += after
+
+    def remember(self, error: BaseException, *, escaped: bool) -> None:
+        self.errors = self.errors or deque(maxlen=_MAX_REMEMBERED_ERRORS)
+        self.errors.append((error, escaped))
+
+
+current_call: ContextVar[CallState | None] = ContextVar("parsewatch.call", default=None)
+
+
+def step_name(call: CallState | None, step: object) -> str:
+    if step is None or step == "":
+        return UNNAMED if call is None else call.options.step
+    return step if type(step) is str else str(getattr(step, "value", step))
+
+
+def _leave_parents_calls() -> None:
+    # A forked worker inherits the open calls and never closes them, so nothing may wait for that.
+    if call := current_call.get():
+        for each in list(call.lineage()):
+            each.is_closed, each.held, each.completions = True, None, None
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_leave_parents_calls)

@@ -1,0 +1,64 @@
+"""Copying an httpx or httpx2 response body as the application reads it, without reading ahead."""
+
+from collections.abc import AsyncIterator, Callable, Iterator
+from functools import cache
+from typing import Any
+
+# Server-sent events wrap each token in some hundred bytes.
+MAX_BODY_BYTES = 64 * 1024 * 1024
+
+OnEnd = Callable[[bytes | None, bool], None]
+"""Takes the raw body (None if it was too large), and whether it was read to its end."""
+
+
+class Tee:
+    def __init__(self, stream: Any, on_end: OnEnd) -> None:
+        self._stream = stream
+        self._on_end: OnEnd | None = on_end
+        self._parts: list[bytes] = []
+        self._size = 0
+
+    def __iter__(self) -> Iterator[bytes]:
+        for part in self._stream:
+            self._keep(part)
+            yield part
+        self.finish(is_whole=True)
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        async for part in self._stream:
+            self._keep(part)
+            yield part
+        self.finish(is_whole=True)
+
+    def close(self) -> None:
+        self._stream.close()
+        self.finish()
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+        self.finish()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def finish(self, *, is_whole: bool = False) -> None:
+        on_end, self._on_end = self._on_end, None
+        if on_end is not None:
+            parts, self._parts = self._parts, []
+            on_end(b"".join(parts) if self._size <= MAX_BODY_BYTES else None, is_whole)
+
+    def _keep(self, part: bytes) -> None:
+        self._size += len(part)
+        if self._size <= MAX_BODY_BYTES:
+            self._parts.append(part)
+
+
+def tee(library: Any, stream: Any, on_end: OnEnd) -> Tee:
+    kinds = tuple(kind for kind in (library.SyncByteStream, library.AsyncByteStream) if isinstance(stream, kind))
+    return _tee_type(kinds)(stream, on_end)
+
+
+@cache
+def _tee_type(kinds: tuple[type, ...]) -> type[Tee]:
+    # Each library accepts only streams that derive from its own classes.
+    return type("Tee", (Tee, *kinds), {})

@@ -1,0 +1,146 @@
+"""`watch`: one object that serves as a decorator, a `with` block and an `async with` block."""
+
+import copy
+import functools
+import inspect
+from collections.abc import Callable
+from datetime import timedelta
+from types import TracebackType
+from typing import Any, TypeVar, cast, overload
+
+from parsewatch._metrics.ledger import DEFAULT_OBJECTIVE
+from parsewatch._runtime import runtime
+from parsewatch._watch.call import Call, public
+from parsewatch._watch.lifecycle import close
+from parsewatch._watch.options import Options, argument_getter
+from parsewatch._watch.state import CallState, current_call
+from parsewatch._watch.wrappers import wrap
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Watch:
+    """What `watch(...)` returns. It can be reused, also by several threads or tasks at once."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._open: dict[CallState, None] = {}
+
+    def __call__(self, function: Function) -> Function:
+        target: Any = function
+        if isinstance(target, staticmethod | classmethod):
+            return cast(Function, type(target)(self(target.__func__)))
+        if inspect.isclass(target) or not callable(target):
+            raise TypeError("watch decorates a function or a method")
+        options = copy.copy(self._options)
+        if not options.is_named:
+            named = getattr(target, "func", target)
+            options.step = getattr(named, "__qualname__", type(named).__qualname__)
+        if options.answer_arg is not None:
+            options.get_answer = argument_getter(function, options.answer_arg)
+        is_generator = inspect.isgeneratorfunction(target) or inspect.isasyncgenfunction(target)
+        if is_generator and (options.count or options.spoke):
+            raise TypeError("count= and spoke= take a return value; a generator's items are what it yields")
+        _declare(options)
+        return cast(Function, functools.wraps(function)(wrap(function, options)))
+
+    def __enter__(self) -> Call:
+        options = self._options
+        if options.answer_arg or options.count or options.spoke:
+            raise TypeError("answer_arg=, count= and spoke= need a function; in a block, use pw.read and pw.spoke")
+        _declare(options)
+        call = CallState(options)
+        self._open[call] = None
+        current_call.set(call)
+        return public(call)
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        call = current = current_call.get()
+        while call is not None and call not in self._open:
+            call = call.parent
+        if call is None:
+            # Left in another context than it was entered in, as by a framework's thread pool.
+            call = next(reversed(self._open))
+        elif call is current:
+            current_call.set(call.parent)
+        del self._open[call]
+        close(call, error=error)
+
+    async def __aenter__(self) -> Call:
+        return self.__enter__()
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        self.__exit__(kind, error, traceback)
+
+
+def _declare(options: Options) -> None:
+    runtime.declare(options.step, options.expectations, (options.model_name, options.prompt_version))
+
+
+@overload
+def watch(step: Function, /) -> Function: ...
+@overload
+def watch(
+    step: str | None = None,
+    *,
+    answer_arg: str | None = None,
+    schema: Any = None,
+    key: str | None = None,
+    item: Any = None,
+    count: Callable[[Any], int] | None = None,
+    spoke: Callable[[Any], bool] | None = None,
+    retrying: bool = False,
+    objective: float = DEFAULT_OBJECTIVE,
+    expect_speak: tuple[float, float] | None = None,
+    expect_items: float | None = None,
+    max_attempts: int | None = None,
+    max_silence: float | timedelta | None = None,
+    model_name: str | None = None,
+    prompt_version: str | int | None = None,
+) -> Watch: ...
+def watch(
+    step: Any = None,
+    *,
+    answer_arg: str | None = None,
+    schema: Any = None,
+    key: str | None = None,
+    item: Any = None,
+    count: Callable[[Any], int] | None = None,
+    spoke: Callable[[Any], bool] | None = None,
+    retrying: bool = False,
+    objective: float = DEFAULT_OBJECTIVE,
+    expect_speak: tuple[float, float] | None = None,
+    expect_items: float | None = None,
+    max_attempts: int | None = None,
+    max_silence: float | timedelta | None = None,
+    model_name: str | None = None,
+    prompt_version: str | int | None = None,
+) -> Any:
+    """Count each run of a function or block, and what became of the model's answers in it.
+
+    Args:
+        step: The step's name; by default, the function's qualified name.
+        answer_arg: The parameter that holds the answer, where the function is your own parser.
+        schema, key, item: The shape of the answer, as for `read`; for `answer_arg` and `instrument`.
+        count: The number of items in the return value, where that is not a list.
+        spoke: Whether the return value means that the agent spoke.
+        retrying: The retry loop is inside, so an understood last answer makes up for those before it.
+        objective: The share of answers that should be understood.
+        expect_speak: The lowest and highest normal speak rate.
+        expect_items: The fewest items that a call should return on average.
+        max_attempts: The most requests or answers that one call should take.
+        max_silence: The longest normal time between calls, in seconds or as a timedelta.
+        model_name: The `model` label, where the answer does not name one.
+        prompt_version: The `prompt_version` label.
+
+    A wrong option raises here. After that, nothing raises into the watched code or changes its result.
+    """
+    function = step if callable(step) or isinstance(step, classmethod) else None
+    name = getattr(step, "value", step) if function is None else None
+    options = Options(name, answer_arg, schema, key, item, count, spoke, retrying, model_name, prompt_version)
+    options.expect(objective, expect_speak, expect_items, max_attempts, max_silence)
+    return Watch(options) if function is None else Watch(options)(function)
