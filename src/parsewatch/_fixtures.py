@@ -38,6 +38,9 @@ class Fixture(BaseModel):
 
     model_config = {"extra": "forbid", "hide_input_in_errors": True}
 
+    def __str__(self) -> str:
+        return self.name.removesuffix(".json")
+
     def to_bytes(self) -> bytes:
         # The json module, unlike pydantic, can write a lone surrogate and read it back.
         return json.dumps(self.model_dump(), indent=2, default=str).encode() + b"\n"

@@ -89,12 +89,16 @@ class Runtime:
 
     def start_sending(self) -> None:
         counts = self.counts()
-        for each in self._publishers:
-            each.stop()
+        self.stop_sending()
         destinations = [] if counts.owner else self.sending.destinations(self.telemetry.otlp_is_needed)
         self._publishers = [self._publisher(destination) for destination in destinations]
         if destinations:
             counts.adopt_workers()
+
+    def stop_sending(self) -> None:
+        stopped, self._publishers = self._publishers, []
+        for each in stopped:
+            each.stop()
 
     def declare(self, step: str, expectations: Expectations, labels: Labels) -> None:
         """Create a step's series at zero, before its first call."""
@@ -193,7 +197,7 @@ class Runtime:
             counts, others = self.counts(), collectors_of(self.registry)
             counts.check(siblings=True)
             bridge = self.telemetry.bridge
-            if bridge and bridge.feeds(others) and not counts.is_shared:
+            if bridge and bridge.feeds(others):
                 return {}
             if counts.is_shared and any(isinstance(other, MultiProcessCollector) for other in others):
                 return {}

@@ -15,6 +15,8 @@ from parsewatch._sinks.prometheus import Server
 if TYPE_CHECKING:
     from parsewatch._receipts import AnswerRecord, Receipt
 
+DEFAULT_PORT = 9464
+
 _UNCHANGED: Any = object()
 
 
@@ -68,7 +70,7 @@ def configure(
             runtime.connect(meter_provider)
 
 
-def _send_to(changes: dict[str, str]) -> None:
+def _send_to(changes: dict[str, Any]) -> None:
     sending = dataclasses.replace(runtime.sending, **changes)
     sending.destinations(lambda: False)  # A wrong URL raises here, before anything has changed.
     runtime.sending = sending
@@ -79,7 +81,7 @@ def _send_to(changes: dict[str, str]) -> None:
         runtime.start_sending()
 
 
-def serve(port: int = 9464, host: str = "127.0.0.1") -> int:
+def serve(port: int = DEFAULT_PORT, host: str = "127.0.0.1") -> int:
     """Serve /metrics from a background thread, and return the port (pass 0 for any free one).
 
     Processes started afterwards, such as a pool's, are counted too. Raises OSError if the port is

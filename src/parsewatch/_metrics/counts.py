@@ -36,8 +36,9 @@ class Counts:
     def is_shared(self) -> bool:
         return isinstance(self.ledger.store, SharedStore)
 
-    def adopt_workers(self) -> None:
-        if self.workers is None and not self.is_shared:
+    def adopt_workers(self, *, for_provider: bool = False) -> None:
+        """A multiprocess directory already holds the workers' counts, but a meter provider does not read it."""
+        if self.workers is None and (not self.is_shared or (for_provider and self._multiprocess)):
             with suppress(OSError):  # With no temporary directory, workers are reported as unseen.
                 self.workers = processes.adopt_workers()
 

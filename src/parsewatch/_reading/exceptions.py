@@ -106,6 +106,8 @@ def _from_completion(error: BaseException) -> Outcome | None:
 
 
 def _from_class(error: Any) -> Outcome | None:
+    if isinstance(error, AssertionError) and str(error).startswith("Unable to generate a response due to"):
+        return Outcome.REFUSED  # instructor has no class for it.
     outcome = _lookup(error, _BY_NAME)
     if outcome is Outcome.MALFORMED_JSON:
         return _name_broken_text(getattr(error, "doc", None))

@@ -32,7 +32,7 @@ class Layout:
         """The fields that the answer filled, as opposed to a default."""
         fields_set: set[str] | None = getattr(value, "model_fields_set", None)
         if fields_set is not None:
-            return fields_set & {each.name for each in self.fields}
+            return fields_set & self.keys
         return {each.name for each in self.fields if any(key in data for key in each.keys)}
 
     def misnamed_list(self, value: Any, data: Any) -> str | None:
@@ -41,9 +41,9 @@ class Layout:
             return next(filter(None, map(self.misnamed_list, value, data)), None)
         if not isinstance(data, dict):
             return None
-        strangers = data.keys() - self.keys
         for each in self.fields:
-            if strangers and each.is_list and each.name not in self.supplied(value, data):
+            if each.is_list and each.keys[0] not in data and each.name not in self.supplied(value, data):
+                strangers = (key for key in data if key not in self.keys or key in each.keys)
                 if any(is_near(stranger, key) for stranger in strangers for key in each.keys):
                     return each.name
             elif each.nested.fields:

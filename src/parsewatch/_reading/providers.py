@@ -17,6 +17,8 @@ class Format(NamedTuple):
     refusal: str = ""
     blocked: str = ""
     model: str = "model"
+    always_stops: bool = False
+    """A response with no stop reason is what the SDK made of a stream that broke off."""
     tool_index: str = ""
     """In a stream: which tool call a fragment of arguments belongs to."""
     not_an_answer: str = ""
@@ -39,7 +41,7 @@ def _chat(choice: str, message: str, *marks: str) -> Format:
 def _langchain(kind: str, arguments: str) -> Format:
     reasons = "normalized_finish_reason incomplete_details.reason finish_reason stop_reason done_reason status"
     return Format(
-        (f"[type={kind}]", "content"),
+        (f"[type={kind}]", "content", "response_metadata"),
         text="content content.* content.*[type=text|output_text][phase=|final_answer].text",
         arguments=arguments,
         stop=" ".join(f"response_metadata.{reason}" for reason in reasons.split()),
@@ -62,6 +64,7 @@ RESPONSES = (
         text="content.*[type=text].text",
         arguments="content.*[type=tool_use].input",
         stop="stop_reason",
+        always_stops=True,
     ),
     # OpenAI Responses
     Format(
@@ -117,7 +120,7 @@ RESPONSES = (
     _chat("[object=]", "message", "message[role=assistant]", "finish_reason"),
     _chat("[role=none]", "[role=assistant]", "[role=assistant]", "content tool_calls refusal"),
     # An error body, as in a batch result or in the middle of a stream
-    Format(("[type=error]", "error.message message"), stop="type"),
+    Format(("[type=error]", "error.type sequence_number"), stop="type"),
 )
 
 CHUNKS = (

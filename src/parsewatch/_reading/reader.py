@@ -8,10 +8,9 @@ from parsewatch._outcomes import Outcome
 from parsewatch._reading import stops
 from parsewatch._reading.choice import Pick, Repair, choose
 from parsewatch._reading.reading import AnyReading, Reading, RepairedToNothing
-from parsewatch._reading.reasoning import without_bare_channel
 from parsewatch._reading.reply import NO_DATA, Reply
 from parsewatch._reading.shapes import Shape, whole
-from parsewatch._reading.spans import Scan, Span, scan
+from parsewatch._reading.spans import Scan, Span
 from parsewatch._reading.syntax import parse, parse_as_typed, parse_if_plain
 
 MAX_BYTES = 16 * 1024 * 1024
@@ -19,6 +18,7 @@ MAX_BYTES = 16 * 1024 * 1024
 _SURELY_SMALL = MAX_BYTES // 4
 _MALFORMED = Outcome.MALFORMED_JSON
 _SCALAR = re.compile(r'".*"|-?\d[\d.eE+-]*|true|false|null', re.DOTALL)
+_NO_WORDS = re.compile(r"""(?:[\s`"']|<\w{1,30}>){0,100}""")
 _LEFTOVER = re.compile(r'"\s*[:,]|\{\s*["\']')
 
 
@@ -50,7 +50,7 @@ def read_plain(reply: Reply, parse_text: Callable[[str], Any]) -> AnyReading:
         text = reply.written()
         if _is_oversized(text):
             return Reading(Outcome.OVERSIZED)
-        body = scan(without_bare_channel(text)).body()
+        body = Scan(text).body()
         if not body:
             return Reading(Outcome.EMPTY_RESPONSE)
         value = parse_text(body)
@@ -71,7 +71,7 @@ def read_stop_reason(reply: Reply) -> AnyReading:
 def _read_arguments(reply: Reply, shape: Shape, pick: Pick | None, repair: Repair | None) -> AnyReading:
     first, *others = reply.arguments
     if not others and not isinstance(first, str):
-        return shape.fit(first)
+        return Reading(Outcome.TRUNCATED) if reply.may_be_cut else shape.fit(first)
     return _read_text(reply.written(), shape, pick, repair)
 
 
@@ -86,15 +86,15 @@ def _read_text(text: str, shape: Shape, pick: Pick | None, repair: Repair | None
         if value is not _MALFORMED:
             return Reading(value) if type(value) is Outcome else shape.fit(value)
 
-    found = scan(without_bare_channel(text))
-    if found.spans and found.spans[0].value is Outcome.OVERSIZED:
+    found = Scan(text)
+    if found.is_too_deep:
         return Reading(Outcome.OVERSIZED)
     reading, span = choose(found.spans, shape, pick)
     if reading.understood:
         return reading
     body = found.body()
     if not body:
-        return Reading(Outcome.NO_JSON_FOUND if len(found.visible) > 1 else Outcome.EMPTY_RESPONSE)
+        return Reading(Outcome.NO_JSON_FOUND if found.has_reasoning else Outcome.EMPTY_RESPONSE)
     if _SCALAR.fullmatch(body) and (scalar := _read_scalar(body, shape, pick, repair)):
         return scalar
     if repair and span and span.value is _MALFORMED and _is_whole(span, found, body):
@@ -144,12 +144,13 @@ def _complete_before_limit(reply: Reply, shape: Shape) -> AnyReading | None:
     text = reply.written()
     if _is_oversized(text):
         return None
-    found = scan(without_bare_channel(text))
+    found = Scan(text)
     spans = [span for span in found.spans if span.standing or isinstance(span.value, Outcome)]
     if len(spans) != 1 or spans[0].first_at != spans[0].last_at or isinstance(spans[0].value, Outcome):
         return None
     reading = shape.fit(spans[0].value)
-    return reading if reading.understood and found.body().startswith(spans[0].source) else None
+    before = found.body().partition(spans[0].source)[0]
+    return reading if reading.understood and not found.is_too_deep and _NO_WORDS.fullmatch(before) else None
 
 
 def _is_oversized(text: str) -> bool:

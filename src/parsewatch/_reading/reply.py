@@ -62,6 +62,7 @@ def extract(response: Any, where: Format) -> Reply:
         reply.stop = "content_filter"
     elif reasons := [stops.normalise(reason) for reason in select(response, where.stop)]:
         reply.stop = next((reason for reason in reasons if reason and stops.VERDICTS.get(reason)), reasons[-1])
+    reply.may_be_cut = where.always_stops and reply.stop is None
     return reply
 
 

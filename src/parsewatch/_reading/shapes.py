@@ -120,17 +120,17 @@ class Schema(Shape):
     def fit(self, data: Any) -> AnyReading:
         is_bare_list = bool(self._keys) and isinstance(data, list)
         data = self.meaning(data)
-        lacks_list = bool(self._keys) and isinstance(data, dict) and data.keys().isdisjoint(self._keys)
         try:
             value = self.validator.validate(data)
         except Exception as error:
             errors: ErrorCounts = Counter()
             self.validator.count(error, errors)
+            lacks_list = bool(self._keys) and isinstance(data, dict) and data.keys().isdisjoint(self._keys)
             outcome = Outcome.MISSING_KEY if lacks_list or is_bare_list else Outcome.SCHEMA_MISMATCH
             return Reading(outcome, field_errors=errors)
 
         outline = self.validator.outline
-        if lacks_list and self.key not in outline.layout.supplied(value, data):
+        if self._list and isinstance(data, dict) and self.key not in outline.layout.supplied(value, data):
             return Reading(Outcome.MISSING_KEY, field_errors={(str(self.key), "missing"): 1})
         if outline.has_defaulted_list and (path := outline.layout.misnamed_list(value, data)):
             return Reading(Outcome.MISSING_KEY, field_errors={(path, "missing"): 1})
@@ -143,7 +143,8 @@ class Schema(Shape):
             entries = getattr(value, "root", value)
         else:
             return Reading(_OK, value)
-        if entries is not None and not isinstance(entries, list | tuple | set | frozenset):
+        is_null = entries is None and self._list is not None
+        if not is_null and not isinstance(entries, list | tuple | set | frozenset):
             return Reading(Outcome.MISSING_KEY)
         items = list(entries or ())
         return Reading(_OK if items else Outcome.EMPTY_RESULT, value, items, len(items))

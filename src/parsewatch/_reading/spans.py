@@ -1,7 +1,7 @@
 """Finding the values in an answer's text, in one pass."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from parsewatch._outcomes import Outcome
@@ -19,9 +19,9 @@ def _any_case(markers: tuple[str, ...]) -> list[str]:
 _NEXT = re.compile("|".join([*_any_case(reasoning.OPENERS + reasoning.CLOSERS), OBJECT_OPENS, ARRAY_OPENS]))
 _CLOSER = re.compile("|".join(_any_case(reasoning.CLOSERS)))
 _QUOTED_BRACKET = re.compile(r"""(["'`])[{\[]\1(?![^"'\n]{0,80}["']\s*[:,\]])""")
-_DECORATION = r"(?:\s|\ufeff|`+(?: ?[\w-]+(?=\s*\n)|json)?|~~~\w*|<\|channel\|>\w+|<[|｜/]?[\w▁]{1,30}[|｜]?>)"
-_HEAD = re.compile(rf"{_DECORATION}{{0,500}}", re.IGNORECASE)
-_TAIL = re.compile(r"(?:\s|`|~~~|<[|｜/][\w▁]{1,30}[|｜]?>)+\Z")
+_CONTROL_TOKEN = r"<[|｜][\w▁]{1,30}[|｜]>|</s>|<(?:end_of_turn|eos)>"
+_HEAD = re.compile(rf"(?:\s|\ufeff|(?:```+|~~~)(?: ?[\w-]+(?= *\r?\n)|json)?|{_CONTROL_TOKEN}){{0,500}}")
+_TAIL = re.compile(rf"(?:\s|```+|~~~|{_CONTROL_TOKEN})+\Z")
 # Each of these may cost a pass over the rest of the text, so a runaway answer gets only a few.
 _LONG_SHOTS = 3
 
@@ -39,78 +39,91 @@ class Span:
     is_piece: bool = False
 
 
-@dataclass(slots=True)
 class Scan:
-    spans: list[Span] = field(default_factory=list)
-    visible: list[str] = field(default_factory=list)
-    """The text outside reasoning blocks."""
+    """Every value outside the reasoning, in order. Nothing inside a value, even a broken one, is looked at."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text = reasoning.without_bare_channel(text)
+        self._masked = ""
+        self._last_closer = max(text.rfind("}"), text.rfind("]")) + 1
+        self._plain_shots = self._marker_shots = _LONG_SHOTS
+        self._found: dict[tuple[str, Standing, bool], Span] = {}
+        self._visible: list[str] = []
+        self.is_too_deep = False
+
+        shown_from = position = 0
+        while match := _NEXT.search(text, position):
+            start, position = match.span()
+            if position - start == 1:
+                position = self._take_value(start)
+                continue
+            if _CLOSER.match(text, start):
+                # The opener was in the prompt: everything so far was reasoning.
+                self._found.clear()
+                self._visible.clear()
+            else:
+                self._visible.append(text[shown_from:start])
+                position = reasoning.block_end(text, match[0], position)
+            shown_from = position
+        self._visible.append(text[shown_from:])
+        self.has_reasoning = shown_from > 0
+        self.spans = list(self._found.values())
 
     def body(self) -> str:
-        """The visible text without the fences and control tokens at its ends."""
-        text = "".join(self.visible).strip()
-        text = text[_HEAD.match(text).end() :]  # type: ignore[union-attr]
+        """The text outside reasoning blocks, without the fences and control tokens at its ends."""
+        text = _HEAD.sub("", "".join(self._visible).strip(), count=1)
         tail = _TAIL.search(text, max(0, len(text) - 200))
         return text[: tail.start()].rstrip() if tail else text
 
-
-def scan(text: str) -> Scan:
-    """Every value outside the reasoning, in order. Nothing inside a value, even a broken one, is looked at."""
-    found: dict[tuple[str, Standing, bool], Span] = {}
-    visible: list[str] = []
-    masked = ""
-    shown_from = position = 0
-    plain_shots = marker_shots = _LONG_SHOTS
-    last_closer = max(text.rfind("}"), text.rfind("]")) + 1
-
-    while match := _NEXT.search(text, position):
-        start, position = match.span()
-        if position - start > 1:
-            if _CLOSER.match(text, start):
-                # The opener was in the prompt: everything so far was reasoning.
-                found.clear()
-                visible.clear()
-            else:
-                visible.append(text[shown_from:start])
-                position = reasoning.block_end(text, match[0], position)
-            shown_from = position
-            continue
-        if start and text[start - 1] in "\"'`" and _QUOTED_BRACKET.match(text, start - 1):
-            continue
-
-        value: Any = Outcome.MALFORMED_JSON
-        end = last_closer
-        if plain_shots and start < last_closer:
-            plain_shots -= 1
-            value = parse_if_plain(text[start:end])
-        if value is Outcome.MALFORMED_JSON:
-            masked = masked or mask_escapes(text)
-            closed = find_end(masked, start)
-            value, end = (closed, end) if isinstance(closed, Outcome) else (None, closed)
-        if isinstance(value, Outcome):
-            end = len(text)
+    def _take_value(self, start: int) -> int:
+        """Note the value that opens at `start`, and return where to go on."""
+        text = self._text
+        is_quoted = start > 0 and text[start - 1] in "\"'`"
+        if is_quoted and _QUOTED_BRACKET.match(text, start - 1):
+            return start + 1
+        value, end = (is_quoted and self._encoded_twice(start)) or self._delimit(start)
         if value is Outcome.OVERSIZED:
-            return Scan([Span("", value, Standing.ANSWER, start, start)])
+            self.is_too_deep = True
+            return end
 
-        position = end
         rank = standing(text, start, end)
         if not rank and not isinstance(value, Outcome):
-            continue
+            return end
         source, piece = text[start:end], is_piece(text, start, end)
-        if span := found.get((source, rank, piece)):
+        if span := self._found.get((source, rank, piece)):
             span.last_at = start
-            continue
+            return end
         if value is None:
             value = _parse(source)
-        if marker_shots and isinstance(value, Outcome) and (closer := _closer_in_draft(text, start, end)):
-            marker_shots -= 1
-            position = closer
-            continue
-        if piece and not isinstance(value, Outcome):
-            value = Outcome.MALFORMED_JSON
-        found[source, rank, piece] = Span(source, value, rank, start, start, piece)
+        if not isinstance(value, Outcome):
+            value = Outcome.MALFORMED_JSON if piece else value
+        elif self._marker_shots and (closer := _closer_in_draft(text, start, end)):
+            self._marker_shots -= 1
+            return closer
+        self._found[source, rank, piece] = Span(source, value, rank, start, start, piece)
+        return end
 
-    visible.append(text[shown_from:])
-    return Scan(list(found.values()), visible)
+    def _delimit(self, start: int) -> tuple[Any, int]:
+        """The value (None if it is not parsed yet) or its flaw, and its end."""
+        if self._plain_shots and start < self._last_closer:
+            self._plain_shots -= 1
+            value = parse_if_plain(self._text[start : self._last_closer])
+            if value is not Outcome.MALFORMED_JSON:
+                return value, len(self._text) if value is Outcome.UNBALANCED_JSON else self._last_closer
+        end = find_end(self._without_escapes(), start)
+        return (end, len(self._text)) if isinstance(end, Outcome) else (None, end)
+
+    def _encoded_twice(self, start: int) -> tuple[Any, int] | None:
+        """The value in the JSON string whose first character is at `start`, if that is all that it holds."""
+        masked = self._without_escapes()
+        end = masked.find('"', start) if masked[start - 1] == '"' else -1
+        inner = _parse(self._text[start - 1 : end + 1]) if end > 0 else None
+        value = None if inner is None or isinstance(inner, Outcome) else parse_if_plain(inner)
+        return (value, end) if isinstance(value, dict | list) else None
+
+    def _without_escapes(self) -> str:
+        self._masked = self._masked or mask_escapes(self._text)
+        return self._masked
 
 
 def _parse(source: str) -> Any:

@@ -65,7 +65,8 @@ class Assembler:
         reply.arguments = tuple(
             parts[0] if len(parts) == 1 else "".join(parts) for parts in self._arguments.values() if parts
         )
-        reply.stop, reply.model, reply.may_be_cut = self._stop, self._model, self._stop is None
+        reply.stop, reply.model = self._stop, self._model
+        reply.may_be_cut = self._stop is None
         return reply
 
 

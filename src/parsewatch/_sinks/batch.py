@@ -4,7 +4,6 @@ import base64
 import json
 import re
 import socket
-import time
 import urllib.request
 from collections.abc import Callable
 from pathlib import Path
@@ -53,13 +52,16 @@ class Pushgateway(Destination):
 
     def tidy(self) -> None:
         """Delete this job's old runs, which the gateway would keep for ever. Named instances are left alone."""
-        if self._instance is None:
-            for group in json.loads(self._request(f"{self._url}/api/v1/metrics"))["data"]:
-                labels = dict(group["labels"])
-                age = time.time() - float(group["push_time_seconds"]["metrics"][0]["value"])
-                is_ours = labels.pop("job") == self._job and _RUN_NAME.fullmatch(labels.get("instance", ""))
-                if is_ours and age > _KEEP_RUNS_SECONDS:
-                    delete_from_gateway(self._url, self._job, labels, handler=self._handler)
+        if self._instance is not None:
+            return
+        groups = json.loads(self._request(f"{self._url}/api/v1/metrics"))["data"]
+        pushed_at = [float(group["push_time_seconds"]["metrics"][0]["value"]) for group in groups]
+        # By the gateway's clock, on which our own push was just now.
+        cutoff = max(pushed_at) - _KEEP_RUNS_SECONDS
+        for group, at in zip(groups, pushed_at, strict=True):
+            labels = dict(group["labels"])
+            if at < cutoff and labels.pop("job") == self._job and _RUN_NAME.fullmatch(labels.get("instance", "")):
+                delete_from_gateway(self._url, self._job, labels, handler=self._handler)
 
     def _handler(self, url: str, method: str, timeout: Any, headers: Any, data: bytes) -> Callable[[], Any]:
         return lambda: self._request(url, method, dict(headers), data)

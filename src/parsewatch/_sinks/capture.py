@@ -27,7 +27,7 @@ class Capture:
     redact: Callable[[str], str] | None = None
     """Applied to the answer and to each string in the prompt and parameters. If it raises, nothing is saved."""
     include_empty: bool = False
-    """Also save `empty_result` and `all_candidates_invalid` answers."""
+    """Also save `empty_result` and `all_candidates_invalid` answers, and those that your parser kept nothing of."""
     max_files: int = 200
     max_bytes: int = 256 * 1024
     """For each file."""
@@ -47,8 +47,8 @@ class FixtureWriter:
         self._directory = Path(settings.directory).absolute()
         self._full_since: int | None = None
 
-    def wants(self, outcome: Outcome) -> bool:
-        is_empty = outcome in (Outcome.EMPTY_RESULT, Outcome.ALL_CANDIDATES_INVALID)
+    def wants(self, outcome: Outcome, *, is_lost: bool) -> bool:
+        is_empty = is_lost or outcome in (Outcome.EMPTY_RESULT, Outcome.ALL_CANDIDATES_INVALID)
         return outcome.understood is False or (is_empty and self._settings.include_empty)
 
     def save(self, *, step: str, outcome: Outcome, text: str, **fields: Any) -> tuple[str | None, bool]:

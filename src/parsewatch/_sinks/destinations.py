@@ -17,8 +17,11 @@ class Sending:
     textfile: str | None = None
     job: str | None = None
     instance: str | None = None
+    uses_environment: bool = True
 
     def destinations(self, otlp_is_needed: Callable[[], bool]) -> list[Destination]:
+        if not self.uses_environment:
+            return []
         push = self.push or os.getenv("PARSEWATCH_PUSH")
         textfile = self.textfile or os.getenv("PARSEWATCH_TEXTFILE")
         job = self.job or os.getenv("PARSEWATCH_JOB") or os.getenv("OTEL_SERVICE_NAME") or "parsewatch"

@@ -55,12 +55,12 @@ class Telemetry:
         return self.bridge.provider if self.bridge else None
 
     def announce(self, counts: Counts) -> None:
-        if self.provider is not None:
-            counts.adopt_workers()
+        if self.provider is not None and not _holds(counts.owner, _OWNER_REPORTS):
+            counts.adopt_workers(for_provider=True)
             with suppress(OSError):
                 if counts.workers:
                     (counts.workers / _OWNER_REPORTS).touch()
-                elif counts.owner and not _holds(counts.owner, _OWNER_REPORTS):
+                if counts.owner:
                     (counts.owner / _WORKER_REPORTS).touch()
 
     def otlp_is_needed(self) -> bool:

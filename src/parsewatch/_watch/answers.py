@@ -64,7 +64,7 @@ def count_answer(
             return
 
     fixture = None
-    if runtime.capture and runtime.capture.wants(outcome):
+    if runtime.capture and runtime.capture.wants(outcome, is_lost=call is not None and call.parser_lost_all):
         with runtime.guard("cannot capture an answer", meter.label):
             fixture = _capture(call, meter, reading, reply, model, shape, prompt, pick)
     length = None if reply is NO_REPLY else reply.length()

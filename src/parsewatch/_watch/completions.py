@@ -5,12 +5,13 @@ from collections import deque
 
 from parsewatch._outcomes import Outcome
 from parsewatch._reading.reader import read_reply, read_stop_reason
+from parsewatch._reading.reading import AnyReading
 from parsewatch._reading.reply import Reply
-from parsewatch._reading.shapes import NO_SHAPE
+from parsewatch._reading.shapes import NO_SHAPE, Shape
 from parsewatch._reading.stops import PAUSES
 from parsewatch._runtime import runtime
-from parsewatch._watch.answers import count_answer, next_order
-from parsewatch._watch.state import CallState, Completion, Prompt
+from parsewatch._watch.answers import NO_REPLY, count_answer, next_order
+from parsewatch._watch.state import CallState, Completion, Prompt, step_name
 
 # A long-lived call must not sit on its answers, or on their text.
 _MAX_WAITING = 256
@@ -56,23 +57,62 @@ def note_side_request(call: CallState) -> None:
 
 def settle(call: CallState) -> None:
     """Count what no verb took."""
-    for finish in list(call.open_streams or ()):
-        finish()
+    _look_at_open_streams(call)
     with runtime.lock:
         waiting, call.completions = call.completions, None
     for completion in waiting or ():
         _count(call, completion)
 
 
-def take(call: CallState, reply: Reply | None = None) -> Completion | None:
+def match(call: CallState, reply: Reply, *, or_latest: bool = True) -> Completion | None:
+    """Take the completion that `reply` came from, and give the reply its model and stop reason."""
+    if not call.requests and call.parent is None:
+        return None
+    with runtime.guard("cannot match an answer with its request"):
+        if seen := take(call, reply, or_latest=or_latest):
+            reply.model = reply.model or seen.reply.model
+            if reply.stop is None and seen.digest == digest(reply):
+                reply.stop = seen.reply.stop
+        return seen
+    return None
+
+
+def count_verdict(
+    call: CallState | None,
+    step: str | None,
+    reading: AnyReading,
+    reply: Reply,
+    shape: Shape | None,
+    model_name: str | None,
+    seen: Completion | None,
+    pick: str | None = None,
+) -> None:
+    """Count what the application found an answer to be, unless that answer is counted already. Never raises."""
+    try:
+        if call is not None:
+            call.request_failure = None
+            may_repeat = seen is None and (call.requests or call.parent is not None) and reply is not NO_REPLY
+            if call.is_skipped or (may_repeat and _repeats_a_count(call, reply, reading.understood)):
+                call.is_explained = True
+                return
+        if model_name is not None:
+            reply.model = str(model_name)
+        count_answer(call, step_name(call, step), reading, reply, shape, prompt=seen and seen.prompt, pick=pick)
+    except Exception as error:
+        runtime.problem("internal_error", "cannot count an answer", error)
+
+
+def take(call: CallState, reply: Reply | None = None, *, or_latest: bool = True) -> Completion | None:
     """The completion that a verb speaks of: the one with the same text, or else the latest."""
     for each in call.lineage():
+        if not each.completions:
+            _look_at_open_streams(each)
         if each.completions:
             wanted = None if reply is None else digest(reply)
             with runtime.lock:
                 waiting = each.completions or deque()
                 places = [place for place, completion in enumerate(waiting) if completion.digest == wanted]
-                if places or (waiting and not _was_counted(call, wanted)):
+                if places or (or_latest and waiting and not _was_counted(call, wanted)):
                     taken = waiting[place := places[-1] if places else -1]
                     del waiting[place]
                     return taken
@@ -83,7 +123,7 @@ def latest(call: CallState) -> Completion | None:
     return next((each.completions[-1] for each in call.lineage() if each.completions), None)
 
 
-def repeats_a_count(call: CallState, reply: Reply, understood: bool) -> bool:
+def _repeats_a_count(call: CallState, reply: Reply, understood: bool) -> bool:
     """Whether `read` was given a completion that is counted already. A new failure is never a repeat."""
     counted = _root(call).counted_digests
     if not counted or (key := digest(reply)) not in counted:
@@ -97,6 +137,12 @@ def repeats_a_count(call: CallState, reply: Reply, understood: bool) -> bool:
 
 def digest(reply: Reply) -> int:
     return hash(reply.written().strip())
+
+
+def _look_at_open_streams(call: CallState) -> None:
+    """A loop that breaks at the stop reason leaves its stream open until the collector runs."""
+    for look in list(call.open_streams or ()):
+        look()
 
 
 def _was_counted(call: CallState, key: int | None) -> bool:

@@ -105,31 +105,36 @@ def _listen(call: CallState, response: Any, is_stream: bool) -> None:
     decoded = partial(library.Response, 200, headers={"content-encoding": response.headers.get("content-encoding", "")})
     call.open_streams = open_streams = call.open_streams or set()
 
-    def on_end(raw: bytes | None, is_whole: bool) -> None:
-        open_streams.discard(copy.finish)
+    def on_end(raw: bytes | None, is_whole: bool) -> bool:
         with runtime.guard("cannot read a response"):
             if raw is None:
                 runtime.problem("internal_error", "a response was too large to look at", step=call.options.step)
             elif is_whole or is_stream:
-                _judge(call, request, decoded(content=raw).content, is_stream, is_whole=is_whole)
+                is_judged = _judge(call, request, decoded(content=raw).content, is_stream, is_whole=is_whole)
+                if not is_judged and not response.is_closed:
+                    return False
+        open_streams.discard(copy.look)
+        return True
 
     response.stream = copy = tee(library, response.stream, on_end)
     if is_stream:
         call.is_explained = True
-        open_streams.add(copy.finish)
+        open_streams.add(copy.look)
 
 
-def _judge(call: CallState, request: Any, body: bytes, is_stream: bool, *, is_whole: bool) -> None:
+def _judge(call: CallState, request: Any, body: bytes, is_stream: bool, *, is_whole: bool) -> bool:
+    """False where the application has not read far enough, which says nothing about the answer."""
     reply = from_http_body(body, is_stream)
+    if reply is not None and body[-20:].rstrip().endswith(b"[DONE]"):
+        reply.may_be_cut = False
+    if not is_whole and (reply is None or reply.may_be_cut):
+        return False
     if reply is None:
         note_side_request(call)
-        return
-    if reply.may_be_cut and body.rstrip().endswith(b"[DONE]"):
-        reply.may_be_cut = False
-    if reply.may_be_cut and not is_whole:
-        return  # The application stopped reading, which says nothing about the answer.
+        return True
     asked = _json_of(request) if reply.arguments or runtime.capture else {}
     note_completion(call, reply, _prompt(asked) if runtime.capture else None, tool_was_forced=_forces_a_tool(asked))
+    return True
 
 
 def _asks_a_model(request: Any) -> bool:

@@ -47,7 +47,8 @@ def read_argument(call: CallState, args: tuple[Any, ...], kwargs: dict[str, Any]
         answer = call.options.get_answer(args, kwargs)
         # A stream or an open file is the function's to consume.
         if answer is not NOT_PASSED and (reply := to_reply(answer)).data is not None:
-            call.argument = read_reply(reply, call.options.shape), reply
+            seen = completions.match(call, reply, or_latest=False)
+            call.argument = read_reply(reply, call.options.shape), reply, seen
     except Exception as error:
         runtime.problem("internal_error", "cannot read answer_arg", error, call.options.step)
 
@@ -132,18 +133,16 @@ def _weigh_argument(
     call: CallState, meter: StepMeter, returned: Any, items: int | None, error: BaseException | None
 ) -> Result | None:
     assert call.argument is not None
-    reading, reply = call.argument
-    count_answer(call, call.options.step, reading, reply, call.options.shape)
-    if error is not None:
-        return None
-    is_empty = _is_empty(returned) if items is None else not items
-    if not reading.understood:
-        return Result.SWALLOWED if is_empty else Result.DEGRADED
+    reading, reply, seen = call.argument
     held = len(reading.items)
+    is_empty = error is None and (_is_empty(returned) if items is None else not items)
+    call.parser_lost_all = is_empty and held > 0
+    completions.count_verdict(call, None, reading, reply, call.options.shape, None, seen)
     if held and (items is not None or is_empty):
         count_stage(call, meter, "parser", held, min(items or 0, held))
-        return Result.SWALLOWED if is_empty else None
-    return None
+    if reading.understood:
+        return Result.SWALLOWED if call.parser_lost_all else None
+    return Result.SWALLOWED if is_empty else Result.DEGRADED
 
 
 def _settle_retries(call: CallState, recovered: bool) -> None:

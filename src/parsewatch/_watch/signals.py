@@ -12,7 +12,7 @@ from parsewatch._metrics.ledger import StepMeter, band
 from parsewatch._runtime import runtime
 from parsewatch._watch import completions
 from parsewatch._watch.answers import count_stage, last_loose_failure
-from parsewatch._watch.options import as_band, is_number
+from parsewatch._watch.options import UNNAMED, as_band, is_number
 from parsewatch._watch.prose import to_prose
 from parsewatch._watch.state import CallState, current_call, step_name
 
@@ -73,7 +73,10 @@ def count_decision(call: CallState | None, step: str, did_speak: Any) -> None:
 
 def _follows_unreadable(call: CallState | None, step: str) -> bool:
     if call is None:
-        return last_loose_failure.get() == step
+        # Unnamed answers and decisions need have nothing to do with each other.
+        follows = step != UNNAMED and last_loose_failure.get() == step
+        last_loose_failure.set(None)
+        return follows
     if (seen := completions.latest(call)) and seen.order > call.last_order:
         return not seen.reading.understood
     if call.last_outcome is not None:

@@ -76,7 +76,8 @@ class CallState:
     kept_entries: int | None = None
     stages: dict[str, list[float]] | None = None
 
-    argument: tuple[AnyReading, Reply] | None = None
+    argument: tuple[AnyReading, Reply, Completion | None] | None = None
+    parser_lost_all = False
     held: Counter[StepMeter] | None = None
     """Unreadable answers that wait for this retrying call to tell whether they were recovered."""
     errors: deque[tuple[BaseException, bool]] | None = None

@@ -7,8 +7,8 @@ from typing import Any
 # Server-sent events wrap each token in some hundred bytes.
 MAX_BODY_BYTES = 64 * 1024 * 1024
 
-OnEnd = Callable[[bytes | None, bool], None]
-"""Takes the raw body (None if it was too large), and whether it was read to its end."""
+OnEnd = Callable[[bytes | None, bool], bool]
+"""Takes the raw body (None if it is too large) and whether it is whole. Returns whether it has seen enough."""
 
 
 class Tee:
@@ -22,30 +22,31 @@ class Tee:
         for part in self._stream:
             self._keep(part)
             yield part
-        self.finish(is_whole=True)
+        self.look(is_whole=True)
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         async for part in self._stream:
             self._keep(part)
             yield part
-        self.finish(is_whole=True)
+        self.look(is_whole=True)
 
     def close(self) -> None:
         self._stream.close()
-        self.finish()
+        self.look()
 
     async def aclose(self) -> None:
         await self._stream.aclose()
-        self.finish()
+        self.look()
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
 
-    def finish(self, *, is_whole: bool = False) -> None:
+    def look(self, *, is_whole: bool = False) -> None:
         on_end, self._on_end = self._on_end, None
-        if on_end is not None:
-            parts, self._parts = self._parts, []
-            on_end(b"".join(parts) if self._size <= MAX_BODY_BYTES else None, is_whole)
+        if on_end is None or on_end(b"".join(self._parts) if self._size <= MAX_BODY_BYTES else None, is_whole):
+            self._parts = []
+        else:
+            self._on_end = on_end
 
     def _keep(self, part: bytes) -> None:
         self._size += len(part)

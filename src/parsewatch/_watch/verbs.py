@@ -11,9 +11,10 @@ from parsewatch._reading.reply import Reply, to_reply
 from parsewatch._reading.shapes import Shape, shape_of
 from parsewatch._runtime import runtime
 from parsewatch._watch import completions
-from parsewatch._watch.answers import NO_REPLY, count_answer
+from parsewatch._watch.answers import NO_REPLY
+from parsewatch._watch.completions import count_verdict
 from parsewatch._watch.errors import count_swallowed
-from parsewatch._watch.state import CallState, Completion, current_call, step_name
+from parsewatch._watch.state import CallState, current_call, step_name
 
 T = TypeVar("T")
 
@@ -102,9 +103,9 @@ def read_text(
     if not callable(parse):
         raise TypeError("parse is a function of the answer's text, such as float")
     call, reply = current_call.get(), to_reply(answer, finish_reason)
-    seen = _take_completion(call, reply) if call is not None else None
+    seen = completions.match(call, reply) if call is not None else None
     reading = read_plain(reply, parse)
-    _count(call, step, reading, reply, None, model_name, seen)
+    count_verdict(call, step, reading, reply, None, model_name, seen)
     return reading
 
 
@@ -117,7 +118,7 @@ def record(outcome: Outcome | str, *, model_name: str | None = None, step: str |
     call = current_call.get()
     seen = completions.take(call) if call is not None else None
     reply = seen.reply if seen else Reply("") if model_name else NO_REPLY
-    _count(call, step, Reading(outcome), reply, None, model_name, seen)
+    count_verdict(call, step, Reading(outcome), reply, None, model_name, seen)
 
 
 def swallowed(error: BaseException, *, step: str | None = None) -> None:
@@ -154,48 +155,7 @@ def read_and_count(
     repair: Repair | None,
     step: str | None,
 ) -> AnyReading:
-    seen = _take_completion(call, reply) if call is not None else None
+    seen = completions.match(call, reply) if call is not None else None
     reading = read_reply(reply, shape, pick, repair)
-    _count(call, step, reading, reply, shape, model_name, seen, pick)
+    count_verdict(call, step, reading, reply, shape, model_name, seen, pick)
     return reading
-
-
-def _take_completion(call: CallState, reply: Reply) -> Completion | None:
-    if not call.requests and call.parent is None:
-        return None
-    try:
-        seen = completions.take(call, reply)
-        if seen is not None:
-            reply.model = reply.model or seen.reply.model
-            if reply.stop is None and seen.digest == completions.digest(reply):
-                reply.stop = seen.reply.stop
-        return seen
-    except Exception as error:
-        runtime.problem("internal_error", "cannot match an answer with its request", error)
-        return None
-
-
-def _count(
-    call: CallState | None,
-    step: str | None,
-    reading: AnyReading,
-    reply: Reply,
-    shape: Shape | None,
-    model_name: str | None,
-    seen: Completion | None,
-    pick: Pick | None = None,
-) -> None:
-    try:
-        if call is not None:
-            call.request_failure = None
-            if call.is_skipped:
-                return
-            may_repeat = seen is None and (call.requests or call.parent is not None) and reply is not NO_REPLY
-            if may_repeat and completions.repeats_a_count(call, reply, reading.understood):
-                call.is_explained = True
-                return
-        if model_name is not None:
-            reply.model = str(model_name)
-        count_answer(call, step_name(call, step), reading, reply, shape, prompt=seen and seen.prompt, pick=pick)
-    except Exception as error:
-        runtime.problem("internal_error", "cannot count an answer", error)

@@ -1,0 +1,3 @@
+from parsewatch._cli.main import main
+
+main(prog_name="parsewatch")

@@ -1,0 +1,1 @@
+"""The `parsewatch` command."""

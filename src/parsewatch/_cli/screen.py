@@ -1,0 +1,89 @@
+"""Tables, JSON and progress. Text from outside is never taken as markup or as escapes."""
+
+import json
+import sys
+from collections import Counter
+from typing import Any
+
+import click
+from rich import box
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+from rich.text import Text
+
+from parsewatch._cli.failure import printable
+from parsewatch._outcomes import UNDERSTOOD
+
+_COLOURS = {True: "green", False: "red", None: "yellow"}
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+
+
+def console(*, stderr: bool = False) -> Console:
+    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    # Into a pipe, a row stays on one line.
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=None if is_terminal else 200)
+
+
+def text(value: object, style: str = "") -> Text:
+    return value if isinstance(value, Text) else Text(printable(str(value)), style)
+
+
+def say(value: object = "", style: str = "", *, stderr: bool = False) -> None:
+    console(stderr=stderr).print(text(value, style), soft_wrap=True)
+
+
+def show(made: Table) -> None:
+    console().print(made)
+    say()
+
+
+def table(columns: str, rows: list[list[Any]]) -> Table:
+    """`columns` are apart by commas; one that ends in `>` is set to the right."""
+    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name in columns.split(","):
+        made.add_column(text(name.rstrip(">")), justify="right" if name.endswith(">") else "left", overflow="fold")
+    for row in rows:
+        made.add_row(*map(text, row))
+    return made
+
+
+def outcome_table(outcomes: Counter[str]) -> Table:
+    total = outcomes.total()
+    rows = [[outcome_text(name), count, percent(count / total)] for name, count in outcomes.most_common() if count]
+    return table("outcome,answers>,share>", rows)
+
+
+def outcome_text(outcome: Any, suffix: str = "") -> Text:
+    return text(f"{outcome}{suffix}", _COLOURS[UNDERSTOOD.get(outcome)])
+
+
+def top(outcomes: Counter[str]) -> Text:
+    return Text(", ").join(outcome_text(name, f" {count}") for name, count in outcomes.most_common(3) if count)
+
+
+def understood_ratio(outcomes: Counter[str]) -> float | None:
+    """As in the recording rule: unknown answers are left out, and there is no ratio where they are most."""
+    by_verdict: Counter[bool | None] = Counter()
+    for outcome, count in outcomes.items():
+        by_verdict[UNDERSTOOD.get(outcome)] += count  # type: ignore[call-overload]
+    known = by_verdict[True] + by_verdict[False]
+    return by_verdict[True] / known if known and known >= by_verdict[None] else None
+
+
+def percent(ratio: float | None) -> str:
+    if ratio is None:
+        return "-"
+    # Rounding must not turn "nearly all" into "all".
+    return f"{min(ratio, 0.999) if ratio < 1 else ratio:.1%}"
+
+
+def print_json(data: object) -> None:
+    click.echo(json.dumps(data, indent=2))
+
+
+def progress() -> Progress:
+    return Progress(
+        console=console(stderr=True), transient=True, disable=not sys.stderr.isatty(), redirect_stdout=False
+    )

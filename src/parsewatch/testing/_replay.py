@@ -1,0 +1,116 @@
+"""Running captured answers again, and comparing counts and outcomes with what they were."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from parsewatch._fixtures import Fixture, fixture_paths, load_fixture
+from parsewatch._imports import load
+from parsewatch._outcomes import Outcome
+from parsewatch._reading.exceptions import classify
+from parsewatch._reading.reader import read_reply
+from parsewatch._reading.reading import AnyReading, Reading
+from parsewatch._reading.reply import Reply, from_response, to_reply
+from parsewatch._reading.shapes import shape_of
+from parsewatch.testing._running import Run, count_items, run
+
+_NO_ANSWER = (Outcome.TIMEOUT, Outcome.PROVIDER_ERROR, Outcome.OTHER_ERROR)
+
+
+@dataclass(frozen=True)
+class Replay:
+    fixture: Fixture
+    outcome: Outcome | None = None
+    """None where the function told parsewatch nothing."""
+    items: int | None = None
+    raised: str | None = None
+    """The class of the exception, if the function raised."""
+    skipped: str | None = None
+    """Why the fixture could not be replayed this way."""
+    regression: str | None = None
+    """What got worse; None if nothing did."""
+
+
+def fixtures(directory: str | os.PathLike[str]) -> list[Fixture]:
+    """The captured answers in a directory, for `pytest.mark.parametrize(..., ids=str)`."""
+    return [load_fixture(path) for path in fixture_paths(directory)]
+
+
+def replay(
+    fixture: Fixture,
+    *,
+    parser: Callable[[str], Any] | None = None,
+    call: Callable[..., Any] | None = None,
+    schema: Any = None,
+    item: Any = None,
+) -> Replay:
+    """Run a fixture through `parser(text)`, through `call(prompt, **params)`, or else through the reader.
+
+    `schema` or `item` replace the type that the fixture names. It is a regression if the item count is not
+    the fixture's `expected_items`; or, where that is not set, if there are fewer items than at the time,
+    the function now raises, or an answer that was understood no longer is.
+    """
+    if parser is not None and call is not None:
+        raise TypeError("pass parser= or call=, not both")
+    if reason := _cannot_replay(fixture, parser, call):
+        return Replay(fixture, skipped=reason)
+
+    def read(reply: Reply) -> AnyReading:
+        types = (schema, item) if schema or item else map(_load_type, (fixture.schema_type, fixture.item_type))
+        whole, entry = types
+        return read_reply(reply, shape_of(whole, fixture.key, entry), fixture.pick)
+
+    if parser is not None:
+        return _compare(fixture, run(lambda: parser(fixture.text)))
+    if call is None:
+        return _compare(fixture, reading=read(to_reply(fixture.text, fixture.finish_reason)))
+    ran = run(lambda: call(fixture.prompt, **fixture.params))
+    is_answer = isinstance(ran.returned, str | bytes) or from_response(ran.returned) is not None
+    return _compare(fixture, reading=read(to_reply(ran.returned))) if is_answer else _compare(fixture, ran)
+
+
+def _cannot_replay(fixture: Fixture, parser: object, call: object) -> str | None:
+    if call is not None:
+        return "no prompt was captured" if fixture.prompt is None else None
+    if fixture.is_clipped:
+        return "its text was clipped"
+    if fixture.outcome in _NO_ANSWER and not fixture.text:
+        return "no answer came"
+    return "it is not JSON; pass a parser" if parser is None and not fixture.is_json else None
+
+
+def _load_type(path: str | None) -> Any:
+    if path is None:
+        return None
+    # A fixture is only data: it may name a type to validate with, and nothing else.
+    if path.startswith("__main__:") or "<locals>" in path or not isinstance(loaded := load(path), type):
+        raise ValueError(f"cannot import the type {path}; pass it as the schema or the item")
+    return loaded
+
+
+def _compare(fixture: Fixture, ran: Run | None = None, reading: AnyReading | None = None) -> Replay:
+    if ran is None:
+        assert reading is not None
+        outcome, items, raised = reading.outcome, count_items(reading, None), None
+        return Replay(fixture, outcome, items, regression=_regression(fixture, outcome, items, raised, None))
+    if ran.error is not None:
+        name, told = type(ran.error).__name__, ran.outcome or classify(ran.error)
+        return Replay(
+            fixture, told, raised=name, regression=_regression(fixture, told, 0, name, fixture.returned_items)
+        )
+    told = ran.returned.outcome if isinstance(ran.returned, Reading) else ran.outcome
+    items = count_items(ran.returned, fixture.key)
+    return Replay(fixture, told, items, regression=_regression(fixture, told, items, None, fixture.returned_items))
+
+
+def _regression(
+    fixture: Fixture, outcome: Outcome | None, items: int, raised: str | None, returned_before: int | None
+) -> str | None:
+    if raised and (fixture.expected_items is not None or returned_before is not None):
+        return f"raised {raised}"
+    if fixture.expected_items is not None:
+        return None if items == fixture.expected_items else f"{items} items, expected {fixture.expected_items}"
+    if fixture.outcome.understood and outcome is not None and not outcome.understood:
+        return f"was {fixture.outcome}, is {outcome}"
+    return f"{items} items, was {returned_before}" if items < (returned_before or 0) else None
