@@ -1,0 +1,52 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo test lint bench dashboards test-oldest test-otlp
+
+demo: $(VENV)/.installed
+	@$(BIN)/parsewatch demo
+
+test: $(VENV)/.dev
+	$(BIN)/python tests/support/tools.py
+	$(BIN)/pytest -n 3 --dist loadgroup
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# autometrics pins an old prometheus-client, so it gets an environment of its own.
+bench: $(VENV)/.dev .venv-autometrics/.installed
+	$(BIN)/python tests/benchmarks/peers.py .venv-autometrics/bin/python $(ANSWERS)
+	$(BIN)/python tests/benchmarks/scale.py
+
+dashboards: $(VENV)/.dev
+	$(BIN)/python dashboards/generate.py
+
+# The lowest versions that pyproject.toml allows. The SDKs need newer ones, so their tests are left out.
+test-oldest: $(VENV)/.dev
+	$(PYTHON) -m venv .venv-oldest
+	.venv-oldest/bin/pip install -q -e . $$($(BIN)/python tests/support/oldest.py) \
+		build celery grafana-foundation-sdk==0.0.21 gunicorn httpx hypothesis json-repair numpy \
+		opentelemetry-exporter-prometheus pytest pytest-xdist pyyaml stamina tenacity uvicorn mypy
+	$(BIN)/python tests/support/tools.py
+	.venv-oldest/bin/pytest -n 3 --dist loadgroup --ignore tests/sdks
+
+# Needs victoria-metrics 1.112 or newer on PATH.
+test-otlp: $(VENV)/.dev
+	$(BIN)/pytest tests/runtimes/real_otlp_receiver.py
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q -e .
+	@touch $@
+
+$(VENV)/.dev: $(VENV)/.installed
+	$(BIN)/pip install -q -e '.[dev]'
+	@touch $@
+
+.venv-autometrics/.installed:
+	$(PYTHON) -m venv .venv-autometrics
+	.venv-autometrics/bin/pip install -q autometrics==1.0.0 'setuptools<80'
+	@touch $@

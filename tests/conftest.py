@@ -1,0 +1,23 @@
+import os
+
+for name in list(os.environ):
+    if name.upper().startswith(("OTEL_", "PARSEWATCH_", "PROMETHEUS_", "LANGSMITH_", "LANGCHAIN_")):
+        del os.environ[name]
+
+import pytest  # noqa: E402
+from hypothesis import HealthCheck, settings  # noqa: E402
+from support.metrics import fresh_metrics  # noqa: E402
+
+import parsewatch as pw  # noqa: E402
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, max_examples=150, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def metrics():
+    """Every test starts from zero, in a registry of its own."""
+    yield fresh_metrics()
+    pw.configure(sinks=(), capture=None, max_rules=1000)
