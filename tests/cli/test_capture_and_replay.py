@@ -1,0 +1,147 @@
+import json
+import shutil
+import stat
+import weakref
+from pathlib import Path
+
+import pytest
+from support.answers import CUT, EMPTY, GOOD, INVALID, PROSE, plain_parser, read
+
+import parsewatch as pw
+from parsewatch import testing
+
+STORED = Path(__file__).parents[1] / "data/fixture-v1.json"
+
+
+def extract(text, **options):
+    with pw.watch("../extract") as call:
+        read(text, **options)
+        call.attach(prompt=[{"role": "user", "content": "mail ann@example.com"}], params={"temperature": 0.2})
+    return call.receipt
+
+
+def test_an_unreadable_answer_becomes_one_private_redacted_file(tmp_path, caplog):
+    pw.configure(
+        capture=pw.Capture(folder := tmp_path / "new", redact=lambda text: text.replace("ann@example.com", "X"))
+    )
+    receipts = [
+        extract(text, model_name="m")
+        for text in ("Ask ann@example.com \ud800", "Ask ann@example.com \ud800", GOOD, EMPTY)
+    ]
+    (path,) = folder.iterdir()
+    (fixture,) = testing.fixtures(folder)
+    assert path.name == receipts[0].answers[0].fixture == receipts[1].answers[0].fixture == caplog.records[0].fixture
+    assert [stat.S_IMODE(each.stat().st_mode) for each in (folder, path)] == [0o700, 0o600]
+    assert (fixture.text, fixture.prompt[0]["content"], fixture.params) == (
+        "Ask X \ud800",
+        "mail X",
+        {"temperature": 0.2},
+    )
+    assert (fixture.outcome, fixture.model, fixture.item_type) == ("no_json_found", "m", "support.answers:Item")
+
+
+def test_empty_answers_are_captured_if_asked(tmp_path):
+    pw.configure(capture=pw.Capture(tmp_path, include_empty=True))
+    for text in (GOOD, EMPTY, INVALID):
+        extract(text)
+    assert {str(each.outcome): each.returned_items for each in testing.fixtures(tmp_path)} == {
+        "empty_result": 0,
+        "all_candidates_invalid": 0,
+    }
+
+
+def test_an_answer_that_the_users_parser_lost_is_captured_if_asked(tmp_path):
+    pw.configure(capture=pw.Capture(tmp_path, include_empty=True))
+    pw.watch(answer_arg="text", key="items")(plain_parser)(f"```{GOOD}```")
+    assert [(each.outcome, each.returned_items) for each in testing.fixtures(tmp_path)] == [("ok", 0)]
+
+
+def test_files_are_capped_in_number_and_size(tmp_path):
+    pw.configure(capture=pw.Capture(tmp_path, max_files=3, max_bytes=5000))
+    names = [extract(f"{number} {'é' * 9000}").answers[0].fixture for number in range(5)]
+    assert (names[3:], len(list(tmp_path.iterdir()))) == ([None, None], 3)
+    assert all(path.stat().st_size <= 5000 for path in tmp_path.iterdir())
+    assert testing.replay(testing.fixtures(tmp_path)[0]).skipped == "its text was clipped"
+
+
+def test_a_redactor_that_fails_saves_nothing(tmp_path, metrics):
+    pw.configure(capture=pw.Capture(tmp_path, redact=lambda text: None))
+    extract(CUT)
+    assert (list(tmp_path.iterdir()), metrics.outcomes(), metrics.problems()) == (
+        [],
+        {"unbalanced_json": 1},
+        {"internal_error"},
+    )
+
+
+def test_a_prompt_is_not_held_while_capture_is_off():
+    prompt = {"secret"}
+    held = weakref.ref(prompt)
+    with pw.watch("step") as call:
+        call.attach(prompt=prompt)
+        del prompt
+        assert held() is None
+
+
+@pytest.fixture
+def stored(tmp_path):
+    (tmp_path / "fixtures").mkdir()
+    return Path(shutil.copy(STORED, tmp_path / "fixtures"))
+
+
+def test_the_stored_format_opens_whole(stored):
+    (fixture,) = testing.fixtures(stored.parent)
+    assert json.loads(fixture.to_bytes()) == json.loads(STORED.read_text())
+
+
+def invents(text):
+    return ["something"]
+
+
+def ask_again(prompt, temperature):
+    assert prompt[0]["content"] == "List the items."
+    return EMPTY
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "outcome", "items"),
+    [
+        ([], 0, "no_json_found", 0),
+        (["--parser", "support.answers:plain_parser"], 0, None, 0),
+        (["--parser", f"{__name__}:invents"], 1, None, 1),
+        (["--parser", "json:loads"], 1, "no_json_found", None),
+        (["--call", f"{__name__}:ask_again"], 0, "empty_result", 0),
+    ],
+)
+def test_replay_holds_to_an_expected_count_of_zero(cli, stored, arguments, status, outcome, items):
+    stored.write_bytes(b"\xef\xbb\xbf" + stored.read_bytes().replace(b"\n", b"\r\n"))
+    (row,) = json.loads(cli("replay", "fixtures", *arguments, "--json", status=status))["fixtures"]
+    assert (row["outcome"], row["items"], row["expected_items"]) == (outcome, items, 0)
+
+
+def test_without_an_expected_count_fewer_items_than_before_is_a_regression(cli):
+    pw.configure(capture="fixtures")
+    pw.watch(answer_arg="text", key="items")(invents)(PROSE)
+    assert "regression: 0 items, was 1" in cli(
+        "replay", "fixtures", "--parser", "support.answers:plain_parser", status=1
+    )
+    assert "0 regression(s)" in cli("replay", "fixtures", "--parser", f"{__name__}:invents")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format_version": 2}, "upgrade parsewatch"),
+        ({"expected_items": -1}, "expected_items"),
+        ({"expected_item": 1}, "expected_item"),
+        ({"item_type": "os:getcwd"}, "cannot import the type"),
+    ],
+)
+def test_replay_names_what_is_wrong_with_a_fixture(cli, stored, change, cause):
+    stored.write_text(json.dumps(json.loads(stored.read_text()) | change))
+    (line,) = cli("replay", "fixtures", status=2).splitlines()
+    assert cause in line
+
+
+def test_replay_of_nothing_does_not_pass(cli):
+    assert "holds no fixtures" in cli("replay", ".", status=2)

@@ -1,0 +1,144 @@
+"""Jobs that are not scraped: the Pushgateway, the textfile, and `parsewatch run` around them."""
+
+import json
+import os
+import signal
+import socket
+import stat
+import subprocess
+import sys
+import threading
+
+import pytest
+from support.metrics import Metrics, scraped
+from support.processes import PARSEWATCH, finish, free_port, http_server, script, wait_until
+from support.stack import server, stack
+
+JOB = """
+import parsewatch as pw
+for number in range(10):
+    with pw.watch("nightly"):
+        pw.read("[1]" if number >= 3 else "[1")
+"""
+
+
+def test_pushed_runs_add_up_in_real_prometheus_and_page(tmp_path):
+    job = script(tmp_path, JOB)
+    lost = 'step:parsewatch_lost_answers:sum{{job="{}", window="slow"}}'.format
+    with stack(tmp_path) as real:
+        for night in (1, 2):
+            finish([*PARSEWATCH, "run", "--push", real.gateway, "--job", "named", "--instance", "0", "--", *job])
+            wait_until(lambda night=night: real.value(lost("named")) == 3 * night)
+        for _container in range(5):
+            finish(job, PARSEWATCH_PUSH=real.gateway, PARSEWATCH_JOB="unnamed")
+        wait_until(lambda: real.value(lost("unnamed")) == 15)
+        wait_until(
+            lambda: (
+                {each["labels"]["job"] for each in real.notifications if each["receiver"] == "/pages"}
+                == {"named", "unnamed"}
+            )
+        )
+        assert real.value(lost("named")) == 6
+
+
+def test_old_runs_are_deleted_from_the_gateway_and_named_instances_are_kept(tmp_path):
+    tomorrow = "import parsewatch._sinks.batch as batch; batch._KEEP_RUNS_SECONDS = 0\n"
+    with server("pushgateway", tmp_path, "--persistence.file=") as port:
+        push = {"PARSEWATCH_PUSH": f"127.0.0.1:{port}"}
+        finish(script(tmp_path, JOB), **push)
+        finish(script(tmp_path, JOB), **push, PARSEWATCH_INSTANCE="a/b c")
+        finish(script(tmp_path, JOB), **push, PARSEWATCH_JOB="another")
+        before = set(scraped(port).by("calls_total", "instance"))
+        finish(script(tmp_path, tomorrow + JOB), **push)
+        after = scraped(port).by("calls_total", "instance")
+    assert (len(before), len(before - set(after)), len(after), "a/b c" in after) == (3, 1, 3, True)
+
+
+def test_node_exporter_serves_the_files_of_two_shards(tmp_path):
+    for shard in "ab":
+        finish(script(tmp_path, JOB), PARSEWATCH_TEXTFILE=tmp_path / f"{shard}.prom")
+    options = ["--collector.disable-defaults", "--collector.textfile", f"--collector.textfile.directory={tmp_path}"]
+    with server("node_exporter", tmp_path, *options, ready="/metrics") as port:
+        assert scraped(port).by("unreadable_answers_total", "shard") == {"a": 3, "b": 3}
+
+
+def test_flush_sends_before_a_handler_is_frozen(tmp_path):
+    bodies = []
+    with http_server(
+        lambda handler, body: [bodies.append((handler.headers["authorization"], body)), handler.reply()]
+    ) as url:
+        head = (
+            f"import os, parsewatch\nparsewatch.configure(push={url.replace('//', '//user:p%40ss@')!r}, instance='0')"
+        )
+        finish(script(tmp_path, head + JOB + "os._exit(not pw.flush())"))
+    assert bodies[0][0] == "Basic dXNlcjpwQHNz"
+    assert Metrics(bodies[0][1].decode).total("calls_total") == 10
+
+
+@pytest.mark.parametrize("variable", ["PARSEWATCH_PUSH", "OTEL_EXPORTER_OTLP_ENDPOINT"])
+@pytest.mark.parametrize("hangs", [False, True], ids=["dead", "hanging"])
+def test_a_broken_destination_holds_up_no_call(variable, hangs, tmp_path):
+    # The second round of calls runs while a send is stuck.
+    source = f"{JOB}assert not pw.flush(0.5){JOB}print('done', flush=True)\nimport os; os._exit(0)"
+    release = threading.Event()
+    with http_server(lambda handler, body: release.wait(300)) as url:
+        done = finish(script(tmp_path, source), **{variable: url if hangs else f"http://127.0.0.1:{free_port()}"})
+        release.set()
+    assert (done.stdout, "reason=export_failed" in done.stderr) == ("done\n", True)
+
+
+def test_the_flush_at_exit_gives_up_on_a_hanging_gateway(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        done = finish(script(tmp_path, JOB), PARSEWATCH_PUSH=f"http://127.0.0.1:{silent.getsockname()[1]}")
+    assert "did not answer in time" in done.stderr
+
+
+def run(*command, **options):
+    return finish([*PARSEWATCH, "run", "--port", free_port(), "--", *command], **options)
+
+
+def test_run_passes_on_stdio_and_the_exit_status_and_cleans_up(tmp_path):
+    source = """
+    import json, os, sys
+    directory = os.environ["PROMETHEUS_MULTIPROC_DIR"]
+    print(json.dumps([sys.stdin.read(), sys.argv[1:], directory, os.stat(directory).st_mode]))
+    sys.exit(3)
+    """
+    done = run(*script(tmp_path, source), "--port", "x", stdin="hello", status=3)
+    heard, arguments, directory, mode = json.loads(done.stdout)
+    assert (heard, arguments, stat.S_IMODE(mode), done.stderr) == ("hello", ["--port", "x"], 0o700, "")
+    assert not os.path.exists(directory)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR1])
+def test_run_passes_on_signals(number, tmp_path):
+    source = (
+        f"import signal, sys, time\nsignal.signal({number}, lambda *_: sys.exit(42))\nprint(flush=True)\ntime.sleep(60)"
+    )
+    command = [*PARSEWATCH, "run", "--textfile", tmp_path / "out.prom", "--", *script(tmp_path, JOB + source)]
+    # A shell that runs the tests in the background has them ignore SIGINT.
+    heed = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
+    with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True, preexec_fn=heed) as process:
+        process.stdout.readline()
+        process.send_signal(number)
+        assert process.wait(30) == 42
+    assert Metrics((tmp_path / "out.prom").read_text).total("calls_total") == 10
+
+
+def test_run_serves_the_applications_own_metrics_and_leaves_its_directory(tmp_path):
+    source = """
+    import prometheus_client, sys, urllib.request
+    prometheus_client.Counter("orders", "Orders.").inc(2)
+    print(urllib.request.urlopen(f"http://127.0.0.1:{sys.argv[1]}/metrics").read().decode())
+    """
+    port = free_port()
+    command = [*PARSEWATCH, "run", "--port", port, "--", *script(tmp_path, source), port]
+    assert "orders_total 2.0" in finish(command, PROMETHEUS_MULTIPROC_DIR=tmp_path / "own").stdout
+    assert list((tmp_path / "own").glob("counter_*.db"))
+
+
+def test_run_names_what_is_wrong(tmp_path):
+    assert run("no-such-command", status=127).stderr == "Error: cannot run no-such-command: No such file or directory\n"
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = finish([*PARSEWATCH, "run", "--port", taken.getsockname()[1], "--", sys.executable, "-V"], status=2)
+    assert (done.stdout, "Address already in use" in done.stderr) == ("", True)

@@ -1,0 +1,306 @@
+"""Counts are exact across threads, tasks and processes; where they cannot be, that is reported."""
+
+import asyncio
+import shutil
+import sys
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support.answers import CUT, GOOD, read
+from support.metrics import Metrics, scraped
+from support.processes import PARSEWATCH, finish, free_port, running, script, wait_until
+
+import parsewatch as pw
+
+WORK = """
+import multiprocessing, os, signal, sys, threading, time, urllib.request
+import prometheus_client
+import parsewatch as pw
+
+@pw.watch("work")
+def work(number):
+    return pw.read("[1]" if number % 4 else "[1").items
+
+def show(port):
+    print(urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics").read().decode())
+
+def wsgi(environ, start_response):
+    if environ["PATH_INFO"] == "/metrics":
+        return prometheus_client.make_wsgi_app()(environ, start_response)
+    work(int(environ["PATH_INFO"][1:]))
+    start_response("200 OK", [])
+    return [str(os.getpid()).encode()]
+
+async def asgi(scope, receive, send):
+    work(int(scope["path"][1:]))
+    await send({"type": "http.response.start", "status": 200})
+    await send({"type": "http.response.body", "body": str(os.getpid()).encode()})
+"""
+
+
+def exact(calls):
+    return {"ok": calls * 3 // 4, "unbalanced_json": calls // 4}
+
+
+def test_sixteen_threads_and_ten_thousand_tasks(metrics):
+    work = pw.watch("step")(lambda number: read(GOOD if number % 4 else CUT))
+
+    @pw.watch("step")
+    async def task(number):
+        await asyncio.sleep(0)
+        read(GOOD if number % 4 else CUT)
+
+    async def main():
+        await asyncio.gather(*map(task, range(10_000)))
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with pw.watch("outer", retrying=True) as outer, ThreadPoolExecutor(16) as pool:
+            list(pool.map(outer.bind(work), range(16_000)))
+    finally:
+        sys.setswitchinterval(interval)
+    asyncio.run(main())
+    assert metrics.outcomes() == exact(26_000)
+    assert metrics.total("unreadable_answers_total") == 6_500
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_a_pool_under_plain_serve_is_counted(method, tmp_path):
+    main = f"""
+if __name__ == "__main__":
+    port = pw.serve(0)
+    list(map(work, range(8)))
+    with pw.watch("outer", retrying=True), multiprocessing.get_context("{method}").Pool(3) as pool:
+        pool.map(work, range(200))
+    show(port)
+"""
+    (temporary := tmp_path / "tmp").mkdir()
+    output = finish(script(tmp_path, WORK + main), TMPDIR=temporary).stdout
+    metrics = Metrics(lambda: output)
+    assert (metrics.outcomes(), metrics.unreadable(), metrics.problems()) == (exact(208), {"false": 52}, set())
+    assert metrics.total("call_duration_seconds_count", step="work") == 208
+    assert list(temporary.iterdir()) == []
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_pool_that_nothing_exports_is_reported(method, tmp_path):
+    main = f"""
+if __name__ == "__main__":
+    with multiprocessing.get_context("{method}").Pool(2) as pool:
+        pool.map(work, range(8))
+    print(prometheus_client.generate_latest().decode())
+"""
+    done = finish(script(tmp_path, WORK + main), TMPDIR=tmp_path)
+    assert Metrics(lambda: done.stdout).problems() == {"unseen_process"}
+    assert "parsewatch run" in done.stderr
+
+
+def under_run(tmp_path, command, **variables):
+    done = finish([*PARSEWATCH, "run", "--textfile", tmp_path / "out.prom", "--", *command], status=None, **variables)
+    return done, Metrics((tmp_path / "out.prom").read_text)
+
+
+def test_sigkill_loses_nothing(tmp_path):
+    main = "list(map(work, range(200)))\nos.kill(os.getpid(), signal.SIGKILL)"
+    done, metrics = under_run(tmp_path, script(tmp_path, WORK + main))
+    assert (done.returncode, metrics.outcomes()) == (137, exact(200))
+
+
+@pytest.mark.parametrize("shared", [True, False], ids=["run", "serve"])
+def test_no_child_hangs_when_forked_beside_a_busy_thread(shared, tmp_path):
+    main = f"""
+port = None if {shared} else pw.serve(0)
+sys.setswitchinterval(1e-5)
+def spin():
+    while True:
+        with pw.watch("busy", retrying=True):
+            pw.record("timeout")
+threading.Thread(target=spin, daemon=True).start()
+for number in range(40):
+    if (pid := os.fork()) == 0:
+        signal.alarm(20)
+        work(number)
+        os._exit(0)
+    assert os.waitpid(pid, 0)[1] == 0
+port and show(port)
+"""
+    command = script(tmp_path, WORK + main)
+    done, metrics = under_run(tmp_path, command) if shared else (finish(command), Metrics(lambda: done.stdout))
+    assert (done.returncode, metrics.outcomes(step="work")) == (0, exact(40))
+
+
+def request_all(port, count):
+    def get(number):
+        return wait_until(lambda: urllib.request.urlopen(f"http://127.0.0.1:{port}/{number}", timeout=30).read())
+
+    with ThreadPoolExecutor(4) as pool:
+        return set(pool.map(get, range(count)))
+
+
+def gunicorn(port, *options):
+    return [sys.executable, "-m", "gunicorn", "app:wsgi", "--bind", f"127.0.0.1:{port}", *options]
+
+
+@pytest.mark.parametrize("server", ["gunicorn", "uvicorn"])
+def test_web_workers_under_run(server, tmp_path):
+    script(tmp_path, WORK)
+    web, port = free_port(), free_port()
+    command = {
+        "gunicorn": gunicorn(web, "--workers", "4", "--max-requests", "10"),
+        "uvicorn": [
+            sys.executable,
+            "-m",
+            "uvicorn",
+            "app:asgi",
+            "--host",
+            "127.0.0.1",
+            "--port",
+            web,
+            "--workers",
+            "3",
+            "--lifespan",
+            "off",
+        ],
+    }[server]
+    with running([*PARSEWATCH, "run", "--port", port, "--", *command], cwd=tmp_path, TMPDIR=tmp_path, HOME=tmp_path):
+        workers = request_all(web, 200)
+        assert (scraped(port).outcomes(), scraped(port).problems()) == (exact(200), set())
+        assert len(list(tmp_path.glob("parsewatch-*/counter_*.db"))) <= 6
+    assert len(workers) >= 20 or server == "uvicorn"
+    assert not list(tmp_path.glob("parsewatch-*"))
+
+
+def test_the_default_registry_serves_the_sum_where_the_application_has_a_directory(tmp_path):
+    script(tmp_path, WORK)
+    with running(
+        gunicorn(web := free_port(), "--workers", "3"), cwd=tmp_path, PROMETHEUS_MULTIPROC_DIR=tmp_path, HOME=tmp_path
+    ):
+        request_all(web, 100)
+        assert scraped(web).outcomes() == exact(100)
+
+
+@pytest.mark.parametrize("serves", [False, True], ids=["one-default-registry", "one-port"])
+def test_workers_that_share_an_endpoint_are_reported(serves, tmp_path):
+    web, port = free_port(), free_port()
+    script(tmp_path, WORK + f"pw.serve({port})" * serves)
+    with running(
+        gunicorn(web, "--workers", "2"), cwd=tmp_path, log=(log := tmp_path / "log"), TMPDIR=tmp_path, HOME=tmp_path
+    ):
+        wait_until(lambda: len(request_all(web, 20)) == 2)
+        assert scraped(port if serves else web).problems() == {"unseen_process"}
+    assert "parsewatch run" in log.read_text()
+
+
+def test_a_single_worker_is_not_reported(tmp_path):
+    script(tmp_path, WORK)
+    with running(gunicorn(web := free_port(), "--max-requests", "5"), cwd=tmp_path, TMPDIR=tmp_path, HOME=tmp_path):
+        request_all(web, 12)
+        assert scraped(web).problems() == set()
+
+
+def test_celery_prefork(tmp_path):
+    tasks = """
+import celery
+app = celery.Celery(broker="filesystem://")
+app.conf.broker_transport_options = {"data_folder_in": "queue", "data_folder_out": "queue", "polling_interval": 0.05}
+app.conf.worker_prefetch_multiplier = 100
+task = app.task(name="work")(work)
+if __name__ == "__main__":
+    for number in range(40):
+        task.delay(number)
+"""
+    (tmp_path / "queue").mkdir()
+    finish(script(tmp_path, WORK + tasks), cwd=tmp_path)
+    worker = [
+        sys.executable,
+        "-m",
+        "celery",
+        "-A",
+        "app:app",
+        "worker",
+        "--pool=prefork",
+        "-c2",
+        "--max-tasks-per-child=10",
+        "--without-mingle",
+        "--without-gossip",
+    ]
+    with running([*PARSEWATCH, "run", "--port", port := free_port(), "--", *worker], cwd=tmp_path):
+        wait_until(lambda: scraped(port).total("calls_total") >= 40)
+        assert scraped(port).outcomes() == exact(40)
+
+
+def test_the_applications_own_collector_serves_our_series_once(tmp_path):
+    main = """
+from prometheus_client.multiprocess import MultiProcessCollector
+list(map(work, range(8)))
+MultiProcessCollector(prometheus_client.REGISTRY)
+print(prometheus_client.generate_latest().decode())
+"""
+    output = finish(script(tmp_path, WORK + main), PROMETHEUS_MULTIPROC_DIR=tmp_path).stdout
+    assert Metrics(lambda: output).outcomes() == exact(8)
+
+
+def test_run_counts_an_application_that_moves_its_directory(tmp_path):
+    head = f"import os\nos.environ['PROMETHEUS_MULTIPROC_DIR'] = {str(tmp_path)!r}\n"
+    _, metrics = under_run(tmp_path, script(tmp_path, head + WORK + "list(map(work, range(8)))"))
+    assert metrics.outcomes() == exact(8)
+
+
+def test_a_missing_directory_is_reported_and_breaks_nothing(tmp_path):
+    main = "list(map(work, range(8)))\nprint(prometheus_client.generate_latest().decode())"
+    done = finish(script(tmp_path, WORK + main), PROMETHEUS_MULTIPROC_DIR=tmp_path / "gone")
+    metrics = Metrics(lambda: done.stdout)
+    assert (metrics.outcomes(), metrics.problems()) == (exact(8), {"storage"})
+
+
+FILL = """
+list(map(work, range(8)))
+{fill}
+pw.configure(capture=os.environ["TMPDIR"] + "/fixtures")
+pw.rules(dict.fromkeys(range(1000), True))
+assert [work(1), work(4)] == [[1], []]
+"""
+
+
+def test_files_that_cannot_grow_are_reported_and_break_nothing(tmp_path):
+    fill = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))"
+    done, metrics = under_run(tmp_path, script(tmp_path, WORK + FILL.format(fill=fill)), TMPDIR=tmp_path)
+    assert (done.returncode, metrics.total("answers_total"), metrics.problems()) == (
+        0,
+        10,
+        {"storage", "internal_error"},
+    )
+
+
+def test_a_really_full_disk_does_not_kill_the_process(tmp_path):
+    unshare = [shutil.which("unshare") or "false", "--map-root-user", "--mount"]
+    (small := tmp_path / "small").mkdir()
+    mount = f"mount -t tmpfs -o size=1m none {small}"
+    if finish([*unshare, "sh", "-c", mount], status=None).returncode:
+        pytest.skip("needs a mount namespace; the test above covers the same path with a file size limit")
+    fill = "os.system('cat /dev/zero > $TMPDIR/filler')"
+    command = [
+        *PARSEWATCH,
+        "run",
+        "--textfile",
+        tmp_path / "out.prom",
+        "--",
+        *script(tmp_path, WORK + FILL.format(fill=fill)),
+    ]
+    finish([*unshare, "sh", "-c", f'{mount} && exec "$@"', "sh", *command], TMPDIR=small)
+    assert "storage" in Metrics((tmp_path / "out.prom").read_text).problems()
+
+
+def test_serve_binds_loopback_and_raises_for_a_taken_port(tmp_path):
+    main = """
+from parsewatch._runtime import runtime
+port = pw.serve(0)
+print(runtime.servers[0]._http.server_address[0], pw.serve(port) == port)
+import socket
+taken = socket.create_server(("127.0.0.1", 0))
+pw.serve(taken.getsockname()[1])
+"""
+    done = finish(script(tmp_path, WORK + main), status=1)
+    assert (done.stdout, "Address already in use" in done.stderr) == ("127.0.0.1 True\n", True)
