@@ -58,7 +58,11 @@ def reading(make):
 
 
 def instrumented(size, stream=False):
-    body = "".join(f"data: {json.dumps(each)}\n\n" for each in chat_chunks(order(size))) if stream else json.dumps(chat(order(size)))
+    body = (
+        "".join(f"data: {json.dumps(each)}\n\n" for each in chat_chunks(order(size)))
+        if stream
+        else json.dumps(chat(order(size)))
+    )
     headers = {"content-type": "text/event-stream" if stream else "application/json"}
     transport = httpx.MockTransport(lambda request: httpx.Response(200, content=iter([body.encode()]), headers=headers))
     client = pw.instrument(httpx.Client(transport=transport))
@@ -69,7 +73,9 @@ def command(*arguments, prepare):
     def sized(size):
         folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
         prepare(folder, size)
-        return partial(subprocess.run, [sys.executable, "-m", "parsewatch", *arguments], cwd=folder, capture_output=True)
+        return partial(
+            subprocess.run, [sys.executable, "-m", "parsewatch", *arguments], cwd=folder, capture_output=True
+        )
 
     return sized
 
@@ -88,7 +94,10 @@ def write_source(folder, functions):
 
 
 WORK = [
-    *((f"calls: {kind}", 1000, calls(kind)) for kind in ("coroutine", "generator", "block", "read", "argument", "flood")),
+    *(
+        (f"calls: {kind}", 1000, calls(kind))
+        for kind in ("coroutine", "generator", "block", "read", "argument", "flood")
+    ),
     *((f"`{verb}`, times", 1000, calls(verb)) for verb in ("swallowed", "spoke", "kept", "read_text")),
     ("`rules`, rules", 100, lambda size: partial(pw.rules, dict.fromkeys(map(str, range(size)), True))),
     ("`distances`, scores", 20, lambda size: partial(pw.distances, [1 + rank / size for rank in range(size)])),
@@ -102,7 +111,11 @@ WORK = [
         (f"`read`, runaway `{unit}`", 100_000, reading(lambda size, unit=unit: unit * size))
         for unit in ("{", "[1] ", '{"a":,} ', "<think>", "``` ", "</think>")
     ),
-    ("`read_stream`, items", 20, lambda size: lambda chunks=chat_chunks(order(size)): list(pw.read_stream(chunks, **SHAPE))),
+    (
+        "`read_stream`, items",
+        20,
+        lambda size: lambda chunks=chat_chunks(order(size)): list(pw.read_stream(chunks, **SHAPE)),
+    ),
     ("`instrument`, items, with httpx's own time", 20, instrumented),
     ("`instrument`, items streamed", 20, partial(instrumented, stream=True)),
     ("`parsewatch read`, lines", 10_000, command("read", "log", "--key", "items", prepare=write_log)),

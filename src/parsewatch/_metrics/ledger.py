@@ -32,7 +32,7 @@ _UNDERSTOOD_LABELS = {True: "true", False: "false", None: UNKNOWN}
 
 
 class Store(Protocol):
-    def updater(self, metric: Metric, labels: tuple[str, ...]) -> Update: ...
+    def updater(self, metric: Metric, labels: tuple[str, ...], *, takes_exemplar: bool = False) -> Update: ...
     def samples(self, metric: Metric) -> list[Sample]: ...
     def close(self) -> None: ...
 
@@ -96,8 +96,8 @@ class StepMeter:
         self.cleaned = self._fixed(catalogue.CLEANED)
         self._fixed(catalogue.OBJECTIVE)(DEFAULT_OBJECTIVE)
 
-        self.answers: dict[tuple[Outcome, str | None, str | None], Update] = _Lazy(self._answer_series)
-        """By outcome, model and prompt version."""
+        self.answers: dict[Outcome | tuple[Outcome, str | None, str | None], Update] = _Lazy(self._answer_series)
+        """By outcome, model and prompt version; or by outcome alone, which is quicker to look up."""
         self.stages: dict[str, tuple[Update, ...]] = _Lazy(self._stage_series)
         self.rules: dict[str, tuple[Update, ...]] = _Lazy(self._rule_series)
         self.items: Update = self._first_items
@@ -139,10 +139,11 @@ class StepMeter:
         return tuple(folded), is_capped
 
     def _fixed(self, metric: Metric, *labels: str) -> Update:
-        return self._ledger.store.updater(metric, (self.label, *labels))
+        is_unreadable = metric is catalogue.UNREADABLE or (metric is catalogue.ANSWERS and labels[1] == "false")
+        return self._ledger.store.updater(metric, (self.label, *labels), takes_exemplar=is_unreadable)
 
-    def _answer_series(self, key: tuple[Outcome, str | None, str | None]) -> Update:
-        outcome, model, prompt_version = key
+    def _answer_series(self, key: Outcome | tuple[Outcome, str | None, str | None]) -> Update:
+        outcome, model, prompt_version = key if isinstance(key, tuple) else (key, None, None)
         labels = (
             outcome.value,
             _UNDERSTOOD_LABELS[outcome.understood],

@@ -2,7 +2,6 @@
 
 import threading
 import time
-from bisect import bisect_left
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +11,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.samples import Exemplar, Sample
 
 from parsewatch._metrics.catalogue import BY_FAMILY, Metric
-from parsewatch._metrics.memory import Update
+from parsewatch._metrics.memory import Update, observer
 from parsewatch._metrics.slots import FILES, Slot, SlotFile
 
 Snapshot = dict[Metric, list[Sample]]
@@ -31,19 +30,14 @@ class SharedStore:
         self._slots: dict[Path, Slot] = {}
         self._cells: dict[Metric, dict[tuple[str, ...], _Cell]] = {}
 
-    def updater(self, metric: Metric, labels: tuple[str, ...]) -> Update:
+    def updater(self, metric: Metric, labels: tuple[str, ...], *, takes_exemplar: bool = False) -> Update:
         if metric.kind != "histogram":
             cell = self._cell(metric, metric.name, labels)
             return cell.add if metric.kind == "counter" else cell.set
         add_to_sum = self._cell(metric, f"{metric.name}_sum", labels).add
         bounds = [*map(str, metric.buckets), "+Inf"]
         buckets = [self._cell(metric, f"{metric.name}_bucket", (*labels, bound)).add for bound in bounds]
-
-        def observe(amount: float) -> None:
-            add_to_sum(amount)
-            buckets[bisect_left(metric.buckets, amount)](1)
-
-        return observe
+        return observer(metric, add_to_sum, buckets)
 
     def samples(self, metric: Metric) -> list[Sample]:
         """This process's own share of a counter or gauge."""

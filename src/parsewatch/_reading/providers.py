@@ -1,8 +1,9 @@
 """Where each provider keeps the parts of a response, and of a stream's chunks. No SDK is imported."""
 
+from functools import cache
 from typing import Any, NamedTuple
 
-from parsewatch._reading.paths import get, select
+from parsewatch._reading.paths import first_names, get, select_each
 
 
 class Format(NamedTuple):
@@ -162,13 +163,14 @@ WRAPPED_CHUNK = "[type=chunk].chunk"
 
 
 def format_of(node: Any, formats: tuple[Format, ...]) -> Format | None:
-    for candidate in formats:
-        for mark in candidate.marks:
-            if not select(node, mark):
-                break
-        else:
-            return candidate
-    return None
+    if isinstance(node, list) or (isinstance(node, dict) and node.keys().isdisjoint(_marking_keys())):
+        return None
+    return next((each for each in formats if all(select_each(node, each.marks))), None)
+
+
+@cache
+def _marking_keys() -> set[str]:
+    return first_names(" ".join(each.marks[0] for each in CHUNKS))
 
 
 def unwrap(response: Any) -> Any:

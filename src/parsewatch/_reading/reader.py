@@ -80,7 +80,7 @@ def _read_text(text: str, shape: Shape, pick: Pick | None, repair: Repair | None
         return Reading(Outcome.OVERSIZED)
 
     # Most answers are one valid value, bare or fenced, and need no search.
-    bare = text.strip(" \n`").removeprefix("json\n")
+    bare = text.strip(" \n\r`").removeprefix("json").lstrip()
     if bare[:1] in "{[" and bare[-1:] in "}]" and bare:
         value = parse_if_plain(bare)
         if value is not _MALFORMED:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from parsewatch._reading import stops
-from parsewatch._reading.paths import select
+from parsewatch._reading.paths import select_each
 from parsewatch._reading.providers import RESPONSES, Format, format_of, unwrap
 
 NO_DATA: Any = object()
@@ -34,9 +34,9 @@ class Reply:
 
     def length(self) -> int | None:
         """In characters; None for data that came parsed."""
-        if self.data is not NO_DATA or not all(isinstance(part, str) for part in self.arguments):
-            return None
-        return len(self.text) + sum(map(len, self.arguments))
+        if not self.arguments:
+            return len(self.text) if self.data is NO_DATA else None
+        return len(self.written()) if all(isinstance(part, str) for part in self.arguments) else None
 
 
 def to_reply(answer: Any, finish_reason: object = None) -> Reply:
@@ -53,15 +53,19 @@ def from_response(response: Any, formats: tuple[Format, ...] = RESPONSES) -> Rep
 
 
 def extract(response: Any, where: Format) -> Reply:
-    reply = Reply("".join([part for part in select(response, where.text) if isinstance(part, str)]))
-    reply.arguments = tuple(select(response, where.arguments))
-    reply.model = next((name for name in select(response, where.model) if isinstance(name, str)), None)
-    if any(select(response, where.refusal)):
+    paths = (where.text, where.arguments, where.stop, where.refusal, where.blocked, where.model)
+    texts, arguments, reasons, refusals, blocked, models = select_each(response, paths)
+    reply = Reply("".join([part for part in texts if isinstance(part, str)]))
+    reply.arguments = tuple(arguments)
+    if models and isinstance(models[0], str):
+        reply.model = models[0]
+    if any(refusals):
         reply.stop = "refusal"
-    elif select(response, where.blocked):
+    elif blocked:
         reply.stop = "content_filter"
-    elif reasons := [stops.normalise(reason) for reason in select(response, where.stop)]:
-        reply.stop = next((reason for reason in reasons if reason and stops.VERDICTS.get(reason)), reasons[-1])
+    elif reasons:
+        reasons = [stops.normalise(reason) for reason in reasons]
+        reply.stop = next((reason for reason in reasons if stops.VERDICTS.get(reason)), reasons[-1])
     reply.may_be_cut = where.always_stops and reply.stop is None
     return reply
 

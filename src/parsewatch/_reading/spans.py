@@ -24,6 +24,7 @@ _HEAD = re.compile(rf"(?:\s|\ufeff|(?:```+|~~~)(?: ?[\w-]+(?= *\r?\n)|json)?|{_C
 _TAIL = re.compile(rf"(?:\s|```+|~~~|{_CONTROL_TOKEN})+\Z")
 # Each of these may cost a pass over the rest of the text, so a runaway answer gets only a few.
 _LONG_SHOTS = 3
+_LONGEST_MARKER = 50
 
 
 @dataclass(slots=True)
@@ -46,6 +47,7 @@ class Scan:
         self._text = text = reasoning.without_bare_channel(text)
         self._masked = ""
         self._last_closer = max(text.rfind("}"), text.rfind("]")) + 1
+        self._valid_until = 0
         self._plain_shots = self._marker_shots = _LONG_SHOTS
         self._found: dict[tuple[str, Standing, bool], Span] = {}
         self._visible: list[str] = []
@@ -97,7 +99,7 @@ class Scan:
             value = _parse(source)
         if not isinstance(value, Outcome):
             value = Outcome.MALFORMED_JSON if piece else value
-        elif self._marker_shots and (closer := _closer_in_draft(text, start, end)):
+        elif self._marker_shots and (closer := _closer_in_draft(text, start, end, self._valid_until)):
             self._marker_shots -= 1
             return closer
         self._found[source, rank, piece] = Span(source, value, rank, start, start, piece)
@@ -109,6 +111,7 @@ class Scan:
             self._plain_shots -= 1
             value = parse_if_plain(self._text[start : self._last_closer])
             if value is not Outcome.MALFORMED_JSON:
+                self._valid_until = self._last_closer - _LONGEST_MARKER
                 return value, len(self._text) if value is Outcome.UNBALANCED_JSON else self._last_closer
         end = find_end(self._without_escapes(), start)
         return (end, len(self._text)) if isinstance(end, Outcome) else (None, end)
@@ -133,9 +136,9 @@ def _parse(source: str) -> Any:
         return Outcome.MALFORMED_JSON
 
 
-def _closer_in_draft(text: str, start: int, end: int) -> int | None:
+def _closer_in_draft(text: str, start: int, end: int, valid_until: int) -> int | None:
     """Where reasoning ends inside a broken draft. A marker within one of its strings is just text."""
-    closer = _CLOSER.search(text, start, end)
+    closer = _CLOSER.search(text, max(start, valid_until), end)
     if closer is None:
         return None
     draft = text[start : closer.start()]

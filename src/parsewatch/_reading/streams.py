@@ -19,6 +19,7 @@ class Assembler:
         self._text: list[str] = []
         self._arguments: dict[Any, list[Any]] = {}
         self._ignored_tools: set[Any] = set()
+        self._formats: tuple[Format, ...] = CHUNKS
         self._size = 0
         self._stop: str | None = None
         self._model: str | None = None
@@ -28,8 +29,9 @@ class Assembler:
     def add(self, chunk: Any) -> None:
         if isinstance(chunk, str | bytes):
             self._keep(self._text, chunk if isinstance(chunk, str) else self._decoder.decode(chunk))
-        elif where := format_of(chunk, CHUNKS):
-            self.saw_answer = True
+        elif where := format_of(chunk, self._formats):
+            if not self.saw_answer:
+                self.saw_answer, self._formats = True, (where, *CHUNKS)
             self._add_delta(chunk, where)
         elif last := select(chunk, LAST_EVENT):
             self.saw_answer = True
@@ -43,6 +45,8 @@ class Assembler:
         if delta.stop and not VERDICTS.get(self._stop or ""):
             self._stop = delta.stop
         self._keep(self._text, delta.text)
+        if not (delta.arguments or where.not_an_answer):
+            return
         indexes = select(chunk, where.tool_index)
         if select(chunk, where.not_an_answer):
             self._ignored_tools.update(indexes)
@@ -73,15 +77,12 @@ class Assembler:
 def from_http_body(body: bytes, is_stream: bool) -> Reply | None:
     """The reply in a JSON, server-sent-events or JSON Lines body; None if it holds no completion."""
     text = body.decode(errors="replace")
-    if not is_stream:
-        response = _parse_event(text)
-        chunks = response if isinstance(response, list) else None  # Gemini streams one JSON array.
-        if chunks is None:
-            return from_response(response)
-    else:
-        chunks = (_parse_event(line.removeprefix("data:")) for line in text.split("\n") if "{" in line[:8])  # type: ignore[assignment]
+    if is_stream:
+        chunks: Any = (_parse_event(line.removeprefix("data:")) for line in text.split("\n") if "{" in line[:8])
+    elif not isinstance(chunks := _parse_event(text), list):  # Gemini streams one JSON array.
+        return from_response(chunks)
     assembler = Assembler()
-    for chunk in chunks or ():
+    for chunk in chunks:
         if isinstance(chunk, dict):
             assembler.add(chunk)
     return assembler.reply() if assembler.saw_answer else None

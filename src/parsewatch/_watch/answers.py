@@ -49,14 +49,16 @@ def count_answer(
         model, version = reply.model or call.options.model_name, call.options.prompt_version
 
     trace = mark_span(meter, outcome, model, reply.stop) if API_MODULE in sys.modules else None
-    meter.answers[outcome, model, version](1, trace if is_unreadable else None)
+    if is_unreadable:
+        meter.answers[outcome, model, version](1.0, trace)
+        _hold_or_lose(call, meter, trace)
+    else:
+        meter.answers[outcome, model, version](1.0)
     if offered:
         count_stage(call, meter, "validation", offered, kept)
     if reading.field_errors:
         for (field, error), times in reading.field_errors.items():
             meter.series(catalogue.FIELD_ERRORS, field, error)(times)
-    if is_unreadable:
-        _hold_or_lose(call, meter, trace)
     if call is None:
         if is_unreadable or last_loose_failure.get():
             last_loose_failure.set(step if is_unreadable else None)

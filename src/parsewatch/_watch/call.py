@@ -71,8 +71,8 @@ class Call:
 def current() -> Call | None:
     """The innermost open call, if there is one."""
     state = current_call.get()
-    state = None if state is None else next(state.lineage(), None)
-    return None if state is None else public(state)
+    calls = [] if state is None else state.lineage()
+    return public(calls[0]) if calls else None
 
 
 def public(state: CallState) -> Call:

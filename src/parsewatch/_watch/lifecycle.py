@@ -29,6 +29,8 @@ NO_VALUE: Any = object()
 
 # With no max_attempts, a call is amplified past this many attempts for each understood answer.
 _USUAL_ATTEMPTS = 3
+_CONTAINERS = (str, bytes, dict, tuple, set, frozenset)
+# Looking a member up on its enum is slow before Python 3.12.
 _UNVERIFIED, _UNEXPLAINED_EMPTY, _UNOBSERVED = (
     Outcome.UNVERIFIED,
     Outcome.UNEXPLAINED_EMPTY,
@@ -59,8 +61,11 @@ def close(call: CallState, returned: Any = NO_VALUE, error: BaseException | None
     options = call.options
     try:
         meter = runtime.meters.get(options.step) or runtime.meter(options.step)
-        items = len(returned) if type(returned) is list and options.count is None else _count_items(options, returned)
-        if error is None and not call.is_explained and call.argument is None and not call.requests:
+        if options.count is None and type(returned) is list:
+            items: int | None = len(returned)
+        else:
+            items = _count_items(options, returned)
+        if error is None and not (call.is_explained or call.requests or options.get_answer):
             result = _UNOBSERVED
         else:
             result = _weigh(call, meter, returned, items, error)
@@ -69,16 +74,19 @@ def close(call: CallState, returned: Any = NO_VALUE, error: BaseException | None
         if result is _UNOBSERVED and not call.is_explained and returned is not NO_VALUE:
             is_empty = _is_empty(returned) if items is None else not items
             call.fallback = outcome = _UNEXPLAINED_EMPTY if is_empty else _UNVERIFIED
-            meter.answers[outcome, options.model_name, options.prompt_version](1)
+            meter.answers[(outcome, *options.labels) if options.labels else outcome](1.0)
             if call.parent is not None:
                 for outer in call.parent.lineage():
                     outer.is_explained = True
 
-        call.result, call.items, call.is_closed = result, items, True
-        meter.calls[result](1)
-        meter.duration(duration)
+        call.result = result
+        call.items = items
+        call.is_closed = True
+        meter.calls[result](1.0)
+        observe_duration, count_items = meter.duration, meter.items
+        observe_duration(duration)
         if items is not None:
-            meter.items(items)
+            count_items(items)
         if options.has_max_silence:
             meter.series(catalogue.LAST_CALL)(time.time())
         if options.spoke is not None and error is None:
@@ -189,7 +197,7 @@ def _count_items(options: Options, returned: Any) -> int | None:
 
 def _is_empty(returned: Any) -> bool:
     # Only built-in containers: another type's __len__ or __bool__ may run a query or raise.
-    return returned is None or (isinstance(returned, (str, bytes, dict, tuple, set, frozenset)) and not returned)
+    return returned is None or (isinstance(returned, _CONTAINERS) and not returned)
 
 
 def _count_spoke(call: CallState, returned: Any) -> None:

@@ -18,8 +18,6 @@ ArgumentGetter = Callable[[tuple[Any, ...], dict[str, Any]], Any]
 
 
 class Options:
-    get_answer: ArgumentGetter | None = None
-
     def __init__(
         self,
         step: str | None,
@@ -50,10 +48,12 @@ class Options:
         self.step = step or UNNAMED
         self.is_named = step is not None
         self.answer_arg = answer_arg
+        self.get_answer: ArgumentGetter | None = None
         self.shape = NO_SHAPE if schema is key is item is None else shape_of(schema, key, item)
         self.count, self.spoke, self.retrying = count, spoke, retrying
         self.model_name = model_name
         self.prompt_version = None if prompt_version is None else str(prompt_version)
+        self.labels = None if model_name is prompt_version is None else (model_name, self.prompt_version)
         self.max_attempts: int | None = None
         self.has_max_silence = False
         self.expectations: dict[tuple[Metric, tuple[str, ...]], float] = {}

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextvars import ContextVar
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -50,22 +50,15 @@ class Completion(NamedTuple):
 
 
 class CallState:
-    """Most calls touch few of these, so the defaults live on the class."""
+    """What every call uses is set in `__init__`, where it is fastest to reach. The rest defaults from the class."""
 
-    result: Result | None = None
-    is_closed = False
     is_skipped = False
-    is_explained = False
-    """Something here or in a nested call speaks for it, so its return value need not."""
     public: Any = None
-    items: int | None = None
-    fallback: Outcome | None = None
 
     # These take in nested calls.
     answers = 0
     unreadable = 0
     recovered = 0
-    requests = 0
     side_requests = 0
     """Requests that were not meant to bring an answer: tool turns, embeddings."""
     last_order = -1
@@ -87,20 +80,29 @@ class CallState:
     open_streams: set[Callable[[], None]] | None = None
     request_failure: Outcome | None = None
     prompt: Prompt | None = None
-    fixtures: list[str] | None = None
 
     def __init__(self, options: Options) -> None:
         self.options = options
-        self.parent = current_call.get()
+        self.parent = _get_current()
+        self.result: Result | None = None
+        self.items: int | None = None
+        self.fallback: Outcome | None = None
+        self.is_closed = False
+        self.is_explained = False
+        """Something here or in a nested call speaks for it, so its return value need not."""
+        self.requests = 0
+        self.fixtures: list[str] | None = None
         self.started = perf_counter()
 
-    def lineage(self) -> Iterator["CallState"]:
+    def lineage(self) -> list["CallState"]:
         """This call and those around it, as far as they are open."""
+        calls = []
         call: CallState | None = self
         while call is not None:
             if not call.is_closed:
-                yield call
+                calls.append(call)
             call = call.parent
+        return calls
 
     def add_stage(self, stage: str, before: float, after: float) -> None:
         for call in self.lineage():
@@ -115,6 +117,7 @@ class CallState:
 
 
 current_call: ContextVar[CallState | None] = ContextVar("parsewatch.call", default=None)
+_get_current = current_call.get
 
 
 def step_name(call: CallState | None, step: object) -> str:
@@ -126,7 +129,7 @@ def step_name(call: CallState | None, step: object) -> str:
 def _leave_parents_calls() -> None:
     # A forked worker inherits the open calls and never closes them, so nothing may wait for that.
     if call := current_call.get():
-        for each in list(call.lineage()):
+        for each in call.lineage():
             each.is_closed, each.held, each.completions = True, None, None
 
 

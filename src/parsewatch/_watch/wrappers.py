@@ -32,16 +32,18 @@ def _open(options: Options, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Ca
 
 
 def _plain(function: AnyFunction, options: Options) -> AnyFunction:
+    enter, leave, has_argument = current_call.set, current_call.reset, options.get_answer is not None
+
     def watched(*args: Any, **kwargs: Any) -> Any:
-        call = CallState(options) if options.get_answer is None else _open(options, args, kwargs)
-        token = current_call.set(call)
+        call = _open(options, args, kwargs) if has_argument else CallState(options)
+        token = enter(call)
         try:
             returned = function(*args, **kwargs)
         except BaseException as error:
-            current_call.reset(token)
+            leave(token)
             close(call, error=error)
             raise
-        current_call.reset(token)
+        leave(token)
         if type(returned) is CoroutineType:
             # Another decorator hid an async function, and its work is still to come.
             return _finish(call, returned)
