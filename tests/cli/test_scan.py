@@ -27,6 +27,7 @@ FINE = [
     "try: return json.loads(text)\nexcept ValueError: return text",
     "try: json.loads(text)\nexcept ValueError: return False\nreturn True",
     "try: return json.loads(text)\nexcept FileNotFoundError: return {}",
+    "try: return json.loads(os.environ['LIMITS'])\nexcept ValueError: return {}",
     "try: return int(text)\nexcept ValueError: return None",
     "try: return json.loads(text)\nexcept ValueError: pass\nreturn json.loads(text[1:])",
     "for _ in range(3):\n    try: return llm.invoke(text)\n    except Exception: continue\nraise Bad",

@@ -201,6 +201,11 @@ def test_runaway_answers_are_not_understood(unit):
     assert not read(unit * 50_000).understood
 
 
+@pytest.mark.parametrize("text", ["{" + " " * 500_000 + "x", "{x" + "`" * 150 + "x"], ids=["spaces", "backticks"])
+def test_no_pattern_backtracks_without_end(text):
+    assert read(text).outcome == "no_json_found"
+
+
 def test_a_reading_is_frozen_and_unwraps():
     reading = read('{"items": [{"name": "bolt", "qty": 4}, {"name": "nut"}]}')
     assert (reading.offered, reading.dropped, reading.unwrap()) == (2, 1, [Item(name="bolt", qty=4)])

@@ -18,7 +18,14 @@ _RISKS = {
 _UNRELATED = re.compile(
     r"(?:Import|ModuleNotFound|FileNotFound|Permission|OS|IO|Cancelled|Unicode\w+)Error$|Stop\w*Iteration|KeyboardInterrupt"
 )
+# What is parsed or validated is plainly not a model's answer.
+_OTHER_INPUT = re.compile(
+    r"(?<![a-z])(?:config\w*|settings?|env|environ|getenv|cached?|headers?|jwt|claims?|credentials?|secrets?|auth|redis"
+    r"|rows?|metadata|usage|cost|request|sse|b64decode|read_text|file|path|error|err)(?![a-z])"
+)
+_NAMES_AN_ANSWER = re.compile(r"answer|completion|llm|output|parsed|reply|response")
 _LOGGING = re.compile(r"(?:^|\.)(?:print|print_exc|debug|info|warn|warning|error|exception|log|sleep)$")
+_NOT_AN_ERROR = re.compile(r"(?!.*(?:Err|Fail|Invalid|Malformed))[A-Z]")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 
@@ -96,7 +103,7 @@ class _Finder:
                 )
 
     def _risk(self, body: Sequence[ast.stmt]) -> str | None:
-        names = [self._name(call) for call in _calls(body)]
+        names = [name for call in _calls(body) if _may_concern_an_answer(name := self._name(call), call)]
         risks = [kind for kind, pattern in _RISKS.items() if any(re.search(pattern, name, re.I) for name in names)]
         if any(name.startswith("parsewatch.read") for name in names):
             # The answer is counted; a call that brings none still is not.
@@ -163,6 +170,16 @@ class _Finder:
         return ".".join([root, *reversed(parts)])
 
 
+def _may_concern_an_answer(name: str, call: ast.Call) -> bool:
+    if not any(re.search(_RISKS[kind], name, re.I) for kind in ("JSON parsing", "validation")):
+        return True
+    given = " ".join(map(ast.unparse, call.args)).lower()
+    # Libraries use validate_python far more often to narrow a type than to check an answer.
+    if name.endswith("validate_python") and not _NAMES_AN_ANSWER.search(given):
+        return False
+    return not _OTHER_INPUT.search(given)
+
+
 def _blocks(statement: ast.AST) -> list[list[ast.stmt]]:
     parts = [statement, *getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
     return [block for part in parts for name in ("body", "orelse", "finalbody") if (block := getattr(part, name, None))]
@@ -197,7 +214,9 @@ def _is_empty(node: ast.expr | None) -> bool:
     if isinstance(node, ast.Dict):
         return all(map(_is_empty, node.values))
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
-        is_constructor = node.func.id in ("list", "dict", "set", "tuple", "str") or node.func.id[0].isupper()
+        is_constructor = node.func.id in ("list", "dict", "set", "tuple", "str") or bool(
+            _NOT_AN_ERROR.match(node.func.id)
+        )
         return is_constructor and all(map(_is_empty, [*node.args, *(each.value for each in node.keywords)]))
     return isinstance(node, ast.Name) and re.match(r"_?(?:default|fallback|empty)", node.id, re.I) is not None
 

@@ -113,7 +113,7 @@ def is_near(written: object, wanted: str) -> bool:
     if not isinstance(written, str) or len(written) > 4 * len(wanted) + 16:
         return False
     one, other = (re.sub(r"[\W_]|list$|array$", "", key.casefold()).removesuffix("s") for key in (written, wanted))
-    return one == other or difflib.SequenceMatcher(None, one, other).ratio() >= 0.8
+    return one == other or bool(difflib.get_close_matches(one, [other], cutoff=0.8))
 
 
 def _fields_in(node: _Node) -> list[tuple[str, _Node]]:

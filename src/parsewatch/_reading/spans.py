@@ -21,7 +21,7 @@ _CLOSER = re.compile("|".join(_any_case(reasoning.CLOSERS)))
 _QUOTED_BRACKET = re.compile(r"""(["'`])[{\[]\1(?![^"'\n]{0,80}["']\s*[:,\]])""")
 _CONTROL_TOKEN = r"<[|｜][\w▁]{1,30}[|｜]>|</s>|<(?:end_of_turn|eos)>"
 _HEAD = re.compile(rf"(?:\s|\ufeff|(?:```+|~~~)(?: ?[\w-]+(?= *\r?\n)|json)?|{_CONTROL_TOKEN}){{0,500}}")
-_TAIL = re.compile(rf"(?:\s|```+|~~~|{_CONTROL_TOKEN})+\Z")
+_TAIL = re.compile(rf"(?:\s|```|~~~|{_CONTROL_TOKEN})+`{{0,2}}\Z")
 # Each of these may cost a pass over the rest of the text, so a runaway answer gets only a few.
 _LONG_SHOTS = 3
 _LONGEST_MARKER = 50

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from enum import Enum
 from typing import Any
 
-_STRING = r"""(?:"[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*')"""
+_STRING = r"""(?:"(?P<double>[^"\\]*(?:\\.[^"\\]*)*)"?|'(?P<single>[^'\\]*(?:\\.[^'\\]*)*)'?)"""
 _KEY = r"""(?:"[^"\n]{1,200}"|'[^'\n]{1,200}')\s*:"""
 # Text that is all data; and, within prose, an object with quoted keys or a list of strings. Code spans are meant.
 _ALL_DATA = re.compile(
@@ -16,7 +16,7 @@ _DATA_IN_PROSE = re.compile(
     rf"""(?P<code>```.*?```|`[^`\n]+`)|(?:\[\s*)?\{{\s*{_KEY}|(?<![\w\])])\[(?:"[^"\n]{{1,200}}"|'[^'\n]{{1,200}}')(?=,\s*["']|\](?!\())""",
     re.DOTALL,
 )
-_TOKEN = re.compile(rf"""(?P<string>{_STRING})(?P<is_key>\s*:)?|[{{}}\[\],]|[^{{}}\[\],"']+|["']""", re.DOTALL)
+_TOKEN = re.compile(rf"""(?P<string>{_STRING})(?P<is_key>\s*:)?|[{{}}\[\],]|[^{{}}\[\],"']+""", re.DOTALL)
 _ESCAPE = re.compile(r"""\\(?:u([0-9a-fA-F]{4})|([nt"'\\]))""")
 _MAX_ROUNDS = 50
 
@@ -110,7 +110,7 @@ def _strip_syntax(text: str, start: int) -> tuple[str, int]:
     depth, end = 0, len(text)
     for token in _TOKEN.finditer(text, start):
         if token["string"]:
-            words = _ESCAPE.sub(_unescape, token["string"][1:-1])
+            words = _ESCAPE.sub(_unescape, token["double"] or token["single"] or "")
             pieces.append(_key(words) if token["is_key"] else words)
         elif token[0] in "{[":
             depth += 1
@@ -121,7 +121,7 @@ def _strip_syntax(text: str, start: int) -> tuple[str, int]:
                 break
         elif token[0] == ",":
             pieces.append("; ")
-        elif token[0] not in "\"'":
+        else:
             pieces.append(token[0].lstrip() if not pieces or pieces[-1].endswith(" ") else token[0].rstrip("\n "))
     # Escaped surrogate pairs come back together here.
     return "".join(pieces).strip().encode("utf-16", "surrogatepass").decode("utf-16", "replace"), end

@@ -1,0 +1,43 @@
+"""Coverage-guided fuzzing of the reader: pip install atheris; python tests/reading/fuzz.py -max_total_time=600"""
+
+import json
+import sys
+
+import atheris
+from pydantic import BaseModel
+
+with atheris.instrument_imports(include=["parsewatch"]):
+    from parsewatch._reading.reader import read_plain, read_reply
+    from parsewatch._reading.reply import Reply, to_reply
+    from parsewatch._reading.shapes import NO_SHAPE, shape_of
+    from parsewatch._reading.syntax import parse
+
+
+class Item(BaseModel):
+    name: str
+    tags: list[str] = []
+
+
+SHAPES = [NO_SHAPE, shape_of(None, "items", Item), shape_of(Item, None, None), shape_of(list[int], None, None)]
+
+
+def check(data):
+    reply = to_reply(data)
+    for shape in SHAPES:
+        for reply.stop in (None, "length"):
+            assert read_reply(reply, shape, repair=str).outcome != "other_error"
+    read_plain(reply, str)
+    try:
+        value = parse(reply.text)
+    except ValueError:
+        return
+    if isinstance(value, dict | list) and (reading := read_reply(Reply(reply.text), NO_SHAPE)).outcome != "oversized":
+        assert reading.value == json.loads(reply.text)
+        assert read_reply(Reply(f"<think>[1</think>See:\n```json\n{reply.text}\n```\nDone."), NO_SHAPE).value == value
+        text = reply.text.rstrip()
+        assert not any(read_reply(Reply(text[:end]), NO_SHAPE).understood for end in range(len(text)))
+
+
+if __name__ == "__main__":
+    atheris.Setup(sys.argv, check)
+    atheris.Fuzz()
