@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint bench dashboards test-oldest test-otlp
+.PHONY: demo test lint bench dashboards picture test-oldest test-otlp
 
 demo: $(VENV)/.installed
 	@$(BIN)/parsewatch demo
@@ -23,6 +23,9 @@ bench: $(VENV)/.dev .venv-autometrics/.installed
 
 dashboards: $(VENV)/.dev
 	$(BIN)/python dashboards/generate.py
+
+picture: $(VENV)/.installed
+	$(BIN)/python tests/support/picture.py
 
 # The lowest versions that pyproject.toml allows. The SDKs need newer ones, so their tests are left out.
 test-oldest: $(VENV)/.dev

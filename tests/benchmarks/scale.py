@@ -57,6 +57,11 @@ def reading(make):
     return lambda size: partial(pw.read, make(size), **SHAPE)
 
 
+def streamed(size):
+    chunks = chat_chunks(order(size))
+    return lambda: list(pw.read_stream(chunks, **SHAPE))
+
+
 def instrumented(size, stream=False):
     body = (
         "".join(f"data: {json.dumps(each)}\n\n" for each in chat_chunks(order(size)))
@@ -111,11 +116,7 @@ WORK = [
         (f"`read`, runaway `{unit}`", 100_000, reading(lambda size, unit=unit: unit * size))
         for unit in ("{", "[1] ", '{"a":,} ', "<think>", "``` ", "</think>")
     ),
-    (
-        "`read_stream`, items",
-        20,
-        lambda size: lambda chunks=chat_chunks(order(size)): list(pw.read_stream(chunks, **SHAPE)),
-    ),
+    ("`read_stream`, items", 20, streamed),
     ("`instrument`, items, with httpx's own time", 20, instrumented),
     ("`instrument`, items streamed", 20, partial(instrumented, stream=True)),
     ("`parsewatch read`, lines", 10_000, command("read", "log", "--key", "items", prepare=write_log)),
