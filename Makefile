@@ -31,7 +31,7 @@ picture: $(VENV)/.installed
 test-oldest: $(VENV)/.dev
 	$(PYTHON) -m venv .venv-oldest
 	.venv-oldest/bin/pip install -q -e . $$($(BIN)/python tests/support/oldest.py) \
-		build celery grafana-foundation-sdk==0.0.21 gunicorn httpx hypothesis json-repair numpy \
+		build celery gunicorn httpx hypothesis json-repair numpy \
 		opentelemetry-exporter-prometheus pytest pytest-xdist pyyaml stamina tenacity uvicorn mypy
 	$(BIN)/python tests/support/tools.py
 	.venv-oldest/bin/pytest -n 3 --dist loadgroup --ignore tests/sdks

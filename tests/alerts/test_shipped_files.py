@@ -9,7 +9,6 @@ import shutil
 
 import pytest
 import yaml
-from grafana_foundation_sdk.models import units
 from support.processes import ROOT, finish
 from support.tools import find
 
@@ -53,7 +52,9 @@ def test_prometheus_accepts_its_configuration():
     assert "SUCCESS" in finish([find("promtool"), "check", "config", ROOT / "alerts/prometheus.yml"]).stdout
 
 
-def test_the_committed_dashboards_are_current():
+def test_the_committed_dashboards_are_current_and_use_real_units():
+    units = pytest.importorskip("grafana_foundation_sdk.models.units", reason="the Grafana SDK needs Python 3.11")
+    assert set(re.findall(r'"unit"(?:, "value")?: "(\w+)"', json.dumps(BOARDS))) <= set(map(str, vars(units).values()))
     rendered = runpy.run_path(str(ROOT / "dashboards/generate.py"))["render"]()
     assert {name: json.loads(text) for name, text in rendered.items()} == BOARDS, "run `make dashboards`"
 
@@ -71,7 +72,7 @@ def test_dashboards_follow_the_linters_conventions(board):
         assert (variable["name"], variable["multi"], variable["allValue"], variable["refresh"]) == (name, True, ".+", 2)
     for panel in (panel for panel in board["panels"] if panel["type"] != "row"):
         assert panel["title"] and panel["description"]
-        assert panel["fieldConfig"]["defaults"]["unit"] in vars(units).values()
+        assert panel["fieldConfig"]["defaults"]["unit"]
         assert panel["datasource"]["uid"] == "${datasource}"
         for expr in (target["expr"] for target in panel["targets"]):
             assert 'job=~"$job"' in expr and 'instance=~"$instance"' in expr

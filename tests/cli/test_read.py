@@ -84,6 +84,8 @@ def test_fail_under(cli, content, ratio, status):
         (LOG, ["--item", "nowhere:Item"], "cannot import nowhere:Item: ModuleNotFoundError"),
         (LOG, ["--item", "Item"], "write it as module:name"),
         (LOG, ["--schema", "support.answers:GOOD"], "takes a type"),
+        (LOG.replace(b"\n", b"\r"), [], "CR alone"),
+        (json.dumps(RECORDS, indent=1).encode(), [], "a JSON array"),
         (LOG.decode().encode("utf-16"), [], "is UTF-16"),
         (gzip.compress(LOG, mtime=0)[:-9], [], "ended before"),
     ],

@@ -16,6 +16,7 @@ from parsewatch._reading.reply import Reply, from_response, to_reply
 _MAX_LINE_BYTES = 128 * 1024 * 1024
 _BATCH_RESPONSE = "response.body result[type=succeeded].message"
 _BATCH_FAILURES = {"expired": "server_timeout", "batch_expired": "server_timeout"}
+_ARRAY = "a JSON array, not JSON Lines; convert it with jq -c '.[]'"
 ABSENT: Any = object()
 
 
@@ -53,11 +54,14 @@ def to_record(line: bytes | None, field: str | None) -> Record:
     except UnicodeDecodeError:
         raise BrokenLine("not UTF-8") from None
     except (ValueError, RecursionError):
-        raise BrokenLine("not JSON; each line must be one whole JSON value") from None
+        if line.strip().startswith(b"["):
+            raise BrokenLine(_ARRAY) from None
+        cause = "lines end in CR alone; save it with LF" if b"\r" in line.strip() else "each line must be one value"
+        raise BrokenLine(f"not JSON; {cause}") from None
     if data is None or isinstance(data, str):
         return Record(to_reply(data), {})
     if not isinstance(data, dict):
-        raise BrokenLine("neither a string nor an object")
+        raise BrokenLine(_ARRAY if isinstance(data, list) else "neither a string nor an object")
 
     answer = lookup(data, field or "text")
     # A Responses object has a `text` too, which holds settings.
