@@ -51,7 +51,9 @@ def load_fixture(path: Path) -> Fixture:
     try:
         data = json.loads(path.read_bytes())
         if isinstance(data, dict) and data.get("format_version", 1) != 1:
-            raise ValueError(f"its format_version is {data['format_version']!r}, not 1; upgrade parsewatch if it is newer")
+            raise ValueError(
+                f"its format_version is {data['format_version']!r}, not 1; upgrade parsewatch if it is newer"
+            )
         return Fixture.model_validate(data).model_copy(update={"name": path.name})
     except ValidationError as error:
         first = error.errors()[0]

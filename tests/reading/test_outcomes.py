@@ -7,7 +7,7 @@ from typing import Annotated
 import json_repair
 import pytest
 from pydantic import BaseModel, StringConstraints
-from support.answers import CUT, EMPTY, ENTRIES, GOOD, INVALID, Item, read
+from support.answers import CUT, EMPTY, ENTRIES, GOOD, INVALID, Item, chat, read
 
 import parsewatch as pw
 
@@ -80,6 +80,15 @@ def test_reported_faults_meet_their_labels(case, wrap):
         f"Here: {json.dumps(ENTRIES)} Done.",
         f"```json\r\n{GOOD}\r\n```\r\n",
         f"{GOOD}}}",
+        f"I skipped the <think> step.\n{GOOD}\nI did not use </think> tags.",
+        f"<think>The user wants <think> tags. {OTHER}</think>{GOOD}\n</think>",
+        f"<thinking>{OTHER}</think>{GOOD}",
+        f"Thinking...\n{OTHER}\n...done thinking.\n{GOOD}",
+        f'<details type="reasoning" done="true">{OTHER}</details>{GOOD}',
+        f'Based on "order 7", {GOOD}, {{as requested}}',
+        f"See [1], [2], {GOOD}\nErrors: []",
+        f"\\boxed{{{GOOD}}}",
+        f'For the input {{"name": "bolts", "qty": "four"}}: {GOOD}',
         f"\ud800 {GOOD} \0",
     ],
 )
@@ -106,6 +115,14 @@ def test_wrapping_does_not_matter(text):
         ("I would give [] if I could read it.", "no_json_found"),
         ('{"error": "unreadable scan"}\n[]', "missing_key"),
         ('{"items": null}', "missing_key"),
+        (f"Example: {OTHER}\nAnswer: []", "ambiguous_json"),
+        (f'Example: {OTHER}\nAnswer: {{"result": {json.dumps(ENTRIES)}}}', "missing_key"),
+        (f"{GOOD.replace('items', 'parts')}\nWith none, I would return {EMPTY}.", "missing_key"),
+        (f'{OTHER} {{"name": "nut", "qty": 9}}]}}', "malformed_json"),
+        ('{"items": [{"name": "He said "hi", then left", "qty": 1}]}', "malformed_json"),
+        ("items:\n  - name: bolt\n    tags: []", "no_json_found"),
+        ("Bolts [x]\nNuts [ ]", "no_json_found"),
+        ("I cannot read it, so I can't return anything, not even [].", "no_json_found"),
         ('{"items": [], "items": [{"name": "a", "qty": 1}]}', "malformed_json"),
         ('{"items": [{"name": "\ud800", "qty": 1}]}', "malformed_json"),
         (b'{"items": [{"name": "\xff", "qty": 1}]}', "malformed_json"),
@@ -155,6 +172,8 @@ def test_pick_last_does_not_fall_back_past_a_cut_off_value():
         (f"```json\n{GOOD}\n```\nThese are the", "max_tokens", "ok"),
         (f"For example {GOOD} and so", "length", "truncated"),
         (f"{GOOD} Or rather {{", "length", "truncated"),
+        (f'{GOOD}, "mo', "length", "truncated"),
+        (chat(GOOD, "content_filter"), "stop", "filtered"),
         (CUT, "MAX_TOKENS", "truncated"),
         ("", "length", "truncated"),
         (json.loads(GOOD), "length", "truncated"),
@@ -175,6 +194,7 @@ def test_the_stop_reason_outranks_parsing(text, reason, outcome):
         (GOOD, None, "ok"),
         (CUT, None, "unbalanced_json"),
         (BROKEN, "length", "truncated"),
+        (BROKEN.replace(",]", ", ...]"), None, "malformed_json"),
         ('{"items": [{"name": "bolt", "qty": 4}}], "name": "nu', None, "malformed_json"),
         ("I found nothing.", None, "no_json_found"),
     ],
@@ -230,6 +250,7 @@ def test_a_reading_is_frozen_and_unwraps():
         ("NONE", lambda text: [], "empty_result", []),
         ("<b>a</b>\n<b>c</b>", str.splitlines, "ok", ["<b>a</b>", "<b>c</b>"]),
         ("`a`, `b`", str, "ok", "`a`, `b`"),
+        ("```8\n```", int, "ok", 8),
         ("<think>7", float, "empty_response", None),
     ],
 )
@@ -240,3 +261,48 @@ def test_read_text(answer, parse, outcome, value):
 
 def test_read_text_believes_a_token_limit():
     assert pw.read_text("1", int, finish_reason="length").outcome == "truncated"
+
+
+class Verdict(BaseModel):
+    answer: str
+    score: int = 0
+
+
+@pytest.mark.parametrize(
+    ("text", "shape"),
+    [
+        ('{"answer": "print("}") ends it"}', {"schema": Verdict}),
+        ('{"answer": "d = {"k": "v"} ok"}', {"schema": Verdict, "repair": json_repair.loads}),
+        ('{"answer": "a"}\n"score": 5\n}', {"schema": Verdict}),
+        ('{"answer": 42}\nThe format was {"answer": "..."}', {"schema": Verdict}),
+        ('["a", "b"], "c"]', {"item": str}),
+        ('Labels: ["a", "b"]\nAnswer: ["a",]', {"item": str}),
+        ("Input: [3,1,2]\nSorted is [1,2,3].", {"item": int}),
+        ("[2] > [1] > [3]", {"item": int}),
+        ("Relevant: [2], [5], [7]", {"item": int}),
+        ("Published in [2020].", {"item": int}),
+        ("The interval is [0.5, 1.5].", {"key": "items"}),
+        ([CUT], {"key": "items"}),
+        ([{"generated_text": CUT}], {"key": "items"}),
+        ('{$match: {"a": 1}, $limit: 5}', {}),
+        ('[foo, {"a": 1}', {}),
+        (r'{"path": "D:\data\t1"}', {}),
+    ],
+)
+def test_no_other_shape_is_guessed_at_either(text, shape):
+    assert not pw.read(text, **shape).understood
+
+
+@pytest.mark.parametrize(
+    ("text", "shape", "items"),
+    [
+        ("The relevant documents are `[1, 3]`.", {"item": int}, [1, 3]),
+        ('The tags are ["a"].', {"key": "tags"}, ["a"]),
+        ("Tags: ['a', 'b']", {"item": str, "repair": json_repair.loads}, ["a", "b"]),
+        ('{"tags": ["a"]]}', {"key": "tags", "repair": json_repair.loads}, ["a"]),
+        ("There are no parts, so: []", {"key": "items"}, []),
+        (f"Example: {OTHER}\nAnswer: []", {"key": "items", "pick": "last"}, []),
+    ],
+)
+def test_a_list_in_a_sentence(text, shape, items):
+    assert pw.read(text, **shape).unwrap() == items

@@ -77,6 +77,8 @@ class Typed(TypedDict):
         (Optional, '{"a": 1}', "ok"),
         (Optional, '{"error": "no"}', "schema_mismatch"),
         (Optional, "{}", "schema_mismatch"),
+        (list[Optional], '[{"z": 1}]', "schema_mismatch"),
+        (Optional | Report, '{"z": 1}', "schema_mismatch"),
         (Aliased, '{"lineItems": [1]}', "ok"),
         (Aliased, '{"line_items": [1]}', "missing_key"),
         (Renaming, '{"RISKS": ["late"]}', "ok"),

@@ -37,6 +37,7 @@ def test_sdk_objects_are_read(provider, metrics):
     ]
     for form in (answers, [answer.model_dump() for answer in answers]):
         assert [read(answer).outcome for answer in form] == ["ok"] * 4 + ["truncated"]
+    assert len(read(answers[2].content).items) == 2
     assert metrics.total("requests_total") == 0
 
 

@@ -2,6 +2,8 @@ import dataclasses
 import json
 import math
 import re
+from collections import UserString
+from ipaddress import IPv4Network
 
 import numpy as np
 import pytest
@@ -138,6 +140,8 @@ class Risk:
         ("{'risk_name': 'Late', 'why': 'the supp", "risk name: Late; why: the supp"),
         (["a", Risk("b"), Item(name="c", qty=1)], "a; risk name: b; name: c; qty: 1"),
         (np.array([1, 2]), "1; 2"),
+        ([UserString("ab"), IPv4Network("10.0.0.0/8")], "ab; 10.0.0.0/8"),
+        ("""{'a': 'it's fine', 'size': 3/8" bolt}""", "a: it's fine; size: 3/8\" bolt"),
         ("['late', 'over budget']", "late; over budget"),
     ],
 )
@@ -148,7 +152,16 @@ def test_display_cleans_and_counts(value, prose, metrics):
 
 @pytest.mark.parametrize(
     "prose",
-    ["", " Fine.\n", "See [1] and {name}.", "[1]", 'Send `{"a": 1}` to it.', "Use d['key'].", '["Quoted"](link)'],
+    [
+        "",
+        " Fine.\n",
+        "See [1] and {name}.",
+        "[1]",
+        'Send `{"a": 1}` to it.',
+        "Use d['key'].",
+        '["The Raven"] is a poem',
+        '["Hello," she said]',
+    ],
 )
 def test_display_leaves_prose_alone(prose, metrics):
     assert (pw.display(prose), metrics.total("display_cleaned_total")) == (prose, 0)

@@ -7,16 +7,16 @@ from typing import Any, Literal, NamedTuple
 
 from parsewatch._outcomes import Outcome
 from parsewatch._reading.context import Standing, is_citation
-from parsewatch._reading.reading import AnyReading, Reading
-from parsewatch._reading.shapes import Shape
+from parsewatch._reading.reading import AnyReading, Reading, is_empty
+from parsewatch._reading.shapes import NO_SHAPE, Shape
 from parsewatch._reading.spans import Span
+from parsewatch._reading.tries import holds_data, is_notation, is_try
 
 Pick = Literal["first", "last"]
 Repair = Callable[[str], Any]
 
-_QUOTED_KEY = re.compile(r"""["'“”]\s*[:：]|\{\s*[A-Za-z_]\w+\s*:\s*["'\[{]""")
-_PLACEHOLDER = re.compile(r"\.\.\.|…|<[^<>]{1,40}>|:\s*(?:str|string|int|integer|float|number|bool|boolean)\b")
-_DATA = re.compile(r"""[:\[]\s*(?:["'][^."'<…]|-?\d|true|false)""")
+_ANNOUNCES = re.compile(r"answer|result|output|json|response|here|list|found|extracted|no \w+|none|nothing")
+_DENIES = re.compile(r"can ?not|can't|unable|\bif\b|=")
 
 
 class Candidate(NamedTuple):
@@ -27,14 +27,9 @@ class Candidate(NamedTuple):
 def choose(spans: list[Span], shape: Shape, pick: Pick | None) -> tuple[AnyReading, Span | None]:
     """The reading of the answer, and the one span that it rests on, if there is just one."""
     answers = [span for span in spans if span.standing is Standing.ANSWER]
-    asides = [span for span in spans if span.standing is not Standing.ANSWER]
-    candidates = [_candidate(span, shape) for span in answers or asides if span.standing]
-    if not answers:
-        # In prose, a list of which nothing is usable was never meant as the answer.
-        candidates = [each for each in candidates if _is_fit_or_cut(each.reading)]
-    elif any(isinstance(span.value, list) for span in answers):
-        rivals = (_candidate(span, shape) for span in asides if span.standing and not _is_citation(span))
-        candidates += [each for each in rivals if _is_fit_or_cut(each.reading)]
+    asides = [span for span in spans if span.standing is Standing.ASIDE and _may_answer(span, shape, answers)]
+    candidates = [_candidate(span, shape) for span in answers]
+    candidates += [each for span in asides if _was_meant(each := _candidate(span, shape), shape)]
 
     contenders = _contenders(candidates, shape)
     if not contenders:
@@ -58,79 +53,56 @@ def _candidate(span: Span, shape: Shape) -> Candidate:
     return Candidate(span, Reading(span.value) if isinstance(span.value, Outcome) else shape.fit(span.value))
 
 
-def _is_fit_or_cut(reading: AnyReading) -> bool:
-    return reading.outcome in (Outcome.OK, Outcome.EMPTY_RESULT, Outcome.UNBALANCED_JSON)
+def _may_answer(aside: Span, shape: Shape, answers: list[Span]) -> bool:
+    """Whether a list in a sentence is in the running."""
+    is_announced = not _DENIES.search(aside.lead) and bool(
+        _ANNOUNCES.search(aside.lead) or (shape.key is not None and shape.key.lower() in aside.lead)
+    )
+    cites = is_citation(aside.source, 0, len(aside.source))
+    if not answers:
+        is_telling = shape.key is None and len(aside.source) > len("[]")
+        return is_telling or (is_announced and not cites)
+    if any(isinstance(span.value, list) for span in answers):
+        return not cites
+    # After an example, `Answer: []` is the answer.
+    is_last_word = aside.last_at > answers[-1].last_at and aside.lead.endswith(":")
+    return shape.key is not None and is_announced and is_last_word and not cites
 
 
-def _is_citation(span: Span) -> bool:
-    return is_citation(span.source, 0, len(span.source))
+def _was_meant(aside: Candidate, shape: Shape) -> bool:
+    """In prose, a list of which nothing is usable was never meant as the answer."""
+    if aside.reading.outcome is Outcome.MALFORMED_JSON:
+        return shape is not NO_SHAPE and aside.span.lead.endswith(":") and shape.fit([]).understood
+    return aside.reading.outcome in (Outcome.OK, Outcome.EMPTY_RESULT, Outcome.UNBALANCED_JSON)
 
 
 def _contenders(candidates: list[Candidate], shape: Shape) -> list[Candidate]:
     """The values that fit, and the failed tries that may be the real answer beside an example."""
     fitting = [each for each in candidates if each.reading.understood]
-    if shape.key is not None and any(
-        isinstance(each.span.value, dict) and not each.reading.understood for each in candidates
-    ):
+    failed = [each for each in candidates if not each.reading.understood]
+    if shape.key is not None and any(isinstance(each.span.value, dict) for each in failed):
         # A bare list stands for the keyed one only where it is all that the model wrote.
         fitting = [each for each in fitting if isinstance(each.span.value, dict)]
-    if not fitting or len(fitting) == len(candidates):
+    if not fitting or not failed:
         return fitting
-    first_fit = min(each.span.first_at for each in fitting)
     wants_list = any(isinstance(each.span.value, list) for each in fitting)
-    tries = [
+    # Valid JSON of the wrong shape before a real answer is the input or the template, quoted.
+    real = [each for each in fitting if holds_data(each.span) and not is_empty(each.reading)]
+    quoted_until = min((each.span.first_at for each in real), default=0)
+    return fitting + [
         each
-        for each in candidates
-        if not each.reading.understood
-        and (
-            _is_broken_try(each.span, shape, wants_list)
-            if isinstance(each.span.value, Outcome)
-            # A wrong shape before the answer is the prompt's template, echoed.
-            else each.span.last_at > first_fit and shape.is_try(each.span.value)
-        )
+        for each in failed
+        if (isinstance(each.span.value, Outcome) or each.span.last_at >= quoted_until)
+        and is_try(each.span, shape, wants_list=wants_list)
     ]
-    return fitting + tries
-
-
-def _is_broken_try(span: Span, shape: Shape, wants_list: bool) -> bool:
-    source = span.source
-    if span.value is Outcome.UNBALANCED_JSON:
-        return wants_list or "{" in source
-    if _PLACEHOLDER.search(source) and not _DATA.search(source):
-        return False
-    if source[0] == "[" and (wants_list or (shape.key is not None and _QUOTED_KEY.search(source))):
-        return True
-    if not _QUOTED_KEY.search(source):
-        return False
-    lowered = source.lower()
-    return not shape.names or any(name.lower() in lowered for name in shape.names)
 
 
 def _best_failure(candidates: list[Candidate], shape: Shape) -> tuple[AnyReading, Span | None]:
-    failures = [each for each in candidates if not each.reading.understood and not _is_notation(each.span)]
+    failures = [each for each in candidates if not each.reading.understood and not is_notation(each.span)]
     if not failures:
         return Reading(Outcome.NO_JSON_FOUND), None
     if failures[-1].span.value is Outcome.UNBALANCED_JSON:
         return failures[-1].reading, None
-    tries = [
-        each
-        for each in failures
-        if (
-            _is_broken_try(each.span, shape, False)
-            if isinstance(each.span.value, Outcome)
-            else shape.is_try(each.span.value)
-        )
-    ] or failures
+    tries = [each for each in failures if is_try(each.span, shape)] or failures
     best = max(tries, key=lambda each: len(each.span.source))
     return best.reading, best.span if len(tries) == 1 else None
-
-
-def _is_notation(span: Span) -> bool:
-    """Mathematics or code in prose, such as `{x : x > 0}` or `{'a', 'b'}`: no try at JSON."""
-    source = span.source
-    return (
-        span.value is Outcome.MALFORMED_JSON
-        and source[0] == "{"
-        and '"' not in source
-        and not re.search(r"""['“”]\s*[:：]|\{\s*[A-Za-z_]\w+\s*[:=]|\A\{\s*(?://|/\*|\[)""", source)
-    )

@@ -37,7 +37,9 @@ _WRAPPERS = {
     Outcome.SCHEMA_MISMATCH: """
         langchain.OutputParserException instructor.InstructorRetryException instructor.ResponseParsingError
         pydantic_ai.UnexpectedModelBehavior""",
-    Outcome.PROVIDER_ERROR: "httpx.HTTPError httpx2.HTTPError requests.RequestException builtins.ConnectionError",
+    Outcome.PROVIDER_ERROR: """
+        httpx.HTTPError httpx2.HTTPError requests.RequestException aiohttp.ClientError urllib.URLError
+        builtins.ConnectionError""",
 }
 _BY_NAME = {name: outcome for outcome, names in _CLASSES.items() for name in names.split()}
 _WRAPPERS_BY_NAME = {name: outcome for outcome, names in _WRAPPERS.items() for name in names.split()}

@@ -65,6 +65,8 @@ class Outline:
         self.is_strict = any(node.get("strict") is True for node in nodes)
         every_field = [self._field(name, spec) for node in nodes for name, spec in _fields_in(node)]
         self.has_defaulted_list = any(each.is_list and not each.is_required for each in every_field)
+        required = ([self._field(*each).is_required for each in _fields_in(node)] for node in nodes)
+        self.has_all_default_model = any(flags and not any(flags) for flags in required)
         self._names = {key: each.name for each in every_field for key in each.keys}
 
     def path(self, location: tuple[int | str, ...]) -> str:

@@ -27,7 +27,7 @@ class _Branch:
         for place, group in self.ends:
             found.append((place, group, node))
         for child in self.children.values():
-            if child.name in "*0":
+            if child.name in ("*", "0"):
                 if isinstance(node, (list, tuple)):
                     for entry in node if child.name == "*" else node[:1]:
                         child.walk(entry, found)

@@ -17,6 +17,7 @@ class Format(NamedTuple):
     """The first reason that tells of a failure wins."""
     refusal: str = ""
     blocked: str = ""
+    error: str = ""
     model: str = "model"
     always_stops: bool = False
     """A response with no stop reason is what the SDK made of a stream that broke off."""
@@ -26,7 +27,11 @@ class Format(NamedTuple):
     """In a stream: the tool call that starts here is the provider's own."""
 
 
+_BLOCK_REASONS = "SAFETY|BLOCKLIST|PROHIBITED_CONTENT|IMAGE_SAFETY|MODEL_ARMOR|JAILBREAK|OTHER"
+
+
 def _chat(choice: str, message: str, *marks: str) -> Format:
+    """`choice` and `message` say where those are; "" is the response itself."""
     return Format(
         marks,
         text=f"{message}.content {message}.content.*[type=text].text {choice}.text",
@@ -47,7 +52,7 @@ def _langchain(kind: str, arguments: str) -> Format:
         arguments=arguments,
         stop=" ".join(f"response_metadata.{reason}" for reason in reasons.split()),
         refusal="additional_kwargs.refusal content.*[type=refusal]",
-        blocked="response_metadata.prompt_feedback[block_reason=SAFETY|BLOCKLIST|PROHIBITED_CONTENT|OTHER|true]",
+        blocked=f"response_metadata.prompt_feedback[block_reason={_BLOCK_REASONS}|true]",
         model="response_metadata.model_name response_metadata.model response_metadata.model_id",
         tool_index="tool_call_chunks.*.index",
     )
@@ -87,7 +92,7 @@ RESPONSES = (
         text=f"{_FIRST_CANDIDATE}.content.parts.*[thought=].text",
         arguments=f"{_FIRST_CANDIDATE}.content.parts.*.function_call.args",
         stop=f"{_FIRST_CANDIDATE}.finish_reason",
-        blocked="prompt_feedback.block_reason",
+        blocked=f"prompt_feedback[block_reason={_BLOCK_REASONS}]",
         model="model_version",
     ),
     # Bedrock Converse
@@ -118,10 +123,10 @@ RESPONSES = (
         "choices.0.message",
         "choices.0.message.role choices.0.message.content choices.0.finish_reason",
     ),
-    _chat("[object=]", "message", "message[role=assistant]", "finish_reason"),
-    _chat("[role=none]", "[role=assistant]", "[role=assistant]", "content tool_calls refusal"),
+    _chat("", "message", "message[role=assistant]", "finish_reason"),
+    _chat("choice", "", "[role=assistant]", "content tool_calls refusal"),
     # An error body, as in a batch result or in the middle of a stream
-    Format(("[type=error]", "error.type sequence_number"), stop="type"),
+    Format(("error.message", "error.type error.status"), error="error"),
 )
 
 CHUNKS = (
@@ -156,6 +161,8 @@ CHUNKS = (
         tool_index="content_block_delta.content_block_index",
     ),
     *RESPONSES,
+    Format(("error [type=error]",), error="error type"),
+    Format(("[type=response.refusal.delta]",), refusal="delta"),
 )
 LAST_EVENT = "[type=response.completed|response.incomplete|response.failed].response"
 # The openai SDK's stream helper wraps each chunk in an event.

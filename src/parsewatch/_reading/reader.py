@@ -19,7 +19,8 @@ _SURELY_SMALL = MAX_BYTES // 4
 _MALFORMED = Outcome.MALFORMED_JSON
 _SCALAR = re.compile(r'".*"|-?\d[\d.eE+-]*|true|false|null', re.DOTALL)
 _NO_WORDS = re.compile(r"""(?:[\s`"']|<\w{1,30}>){0,100}""")
-_LEFTOVER = re.compile(r'"\s*[:,]|\{\s*["\']')
+_LEFTOVER = re.compile(r'"\s*[:,}\]]|\{\s*["\']')
+_ELISION = re.compile(r"[,\[]\s*(?:(?://|/\*|#)\s*)?(?:\.\.\.|…)")
 
 
 def read_reply(reply: Reply, shape: Shape, pick: Pick | None = None, repair: Repair | None = None) -> AnyReading:
@@ -28,8 +29,11 @@ def read_reply(reply: Reply, shape: Shape, pick: Pick | None = None, repair: Rep
         if reply.stop is not None and (verdict := stops.VERDICTS.get(reply.stop)):
             return (reply.stop in stops.TOKEN_LIMITS and _complete_before_limit(reply, shape)) or Reading(verdict)
         if reply.data is not NO_DATA:
-            return Reading(Outcome.OTHER_ERROR) if reply.data is None else shape.fit(reply.data)
-        repair = None if reply.may_be_cut else repair
+            return shape.fit(reply.data)
+        if reply.is_foreign:
+            return Reading(Outcome.OTHER_ERROR)
+        if reply.may_be_cut:
+            return _read_broken_off(reply, shape, pick)
         if reply.arguments:
             return _read_arguments(reply, shape, pick, repair)
         return _read_text(reply.text, shape, pick, repair)
@@ -44,7 +48,7 @@ def read_plain(reply: Reply, parse_text: Callable[[str], Any]) -> AnyReading:
     """Read an answer that is not JSON with the caller's function."""
     if verdict := stops.VERDICTS.get(reply.stop or ""):
         return Reading(verdict)
-    if reply.data is None:
+    if reply.is_foreign:
         return Reading(Outcome.OTHER_ERROR)
     try:
         text = reply.written()
@@ -68,10 +72,21 @@ def read_stop_reason(reply: Reply) -> AnyReading:
     return Reading(Outcome.TRUNCATED if reply.may_be_cut else Outcome.OK)
 
 
+def _read_broken_off(reply: Reply, shape: Shape, pick: Pick | None) -> AnyReading:
+    """With no stop reason, the text itself has to show that it is finished."""
+    if reply.length() is None:
+        return Reading(Outcome.TRUNCATED)
+    text = reply.written()
+    reading = _read_text(text, shape, pick, None)
+    if not reading.understood or text.rstrip().endswith(("}", "]", "`", ">", ".", "!", "?")):
+        return reading
+    return _complete_before_limit(reply, shape) or Reading(Outcome.TRUNCATED)
+
+
 def _read_arguments(reply: Reply, shape: Shape, pick: Pick | None, repair: Repair | None) -> AnyReading:
     first, *others = reply.arguments
     if not others and not isinstance(first, str):
-        return Reading(Outcome.TRUNCATED) if reply.may_be_cut else shape.fit(first)
+        return shape.fit(first)
     return _read_text(reply.written(), shape, pick, repair)
 
 
@@ -81,7 +96,7 @@ def _read_text(text: str, shape: Shape, pick: Pick | None, repair: Repair | None
 
     # Most answers are one valid value, bare or fenced, and need no search.
     bare = text.strip(" \n\r`").removeprefix("json").lstrip()
-    if bare[:1] in "{[" and bare[-1:] in "}]" and bare:
+    if bare and bare[0] in "{[" and bare[-1] in "}]":
         value = parse_if_plain(bare)
         if value is not _MALFORMED:
             return Reading(value) if type(value) is Outcome else shape.fit(value)
@@ -117,10 +132,7 @@ def _is_whole(span: Span, found: Scan, body: str) -> bool:
     """Whether a broken value surely ends where it seems to. One that may be cut off is never repaired."""
     if span.is_piece or any(other.value is Outcome.UNBALANCED_JSON for other in found.spans):
         return False
-    rest = body.rpartition(span.source)[2]
-    for other in found.spans[:20]:
-        rest = rest.replace(other.source, "")
-    return not _LEFTOVER.search(rest)
+    return not _ELISION.search(span.source) and not _LEFTOVER.search(body.rpartition(span.source)[2])
 
 
 def _repaired(source: str, shape: Shape, repair: Repair) -> AnyReading | None:
@@ -149,8 +161,9 @@ def _complete_before_limit(reply: Reply, shape: Shape) -> AnyReading | None:
     if len(spans) != 1 or spans[0].first_at != spans[0].last_at or isinstance(spans[0].value, Outcome):
         return None
     reading = shape.fit(spans[0].value)
-    before = found.body().partition(spans[0].source)[0]
-    return reading if reading.understood and not found.is_too_deep and _NO_WORDS.fullmatch(before) else None
+    before, _, after = found.body().partition(spans[0].source)
+    is_alone = _NO_WORDS.fullmatch(before) and not after.lstrip().startswith(",") and not found.is_too_deep
+    return reading if reading.understood and is_alone else None
 
 
 def _is_oversized(text: str) -> bool:

@@ -19,6 +19,8 @@ class Reply:
     model: str | None = None
     arguments: tuple[Any, ...] = ()
     data: Any = NO_DATA
+    is_foreign = False
+    """Not an answer of any kind that we know, such as an open file."""
     may_be_cut: bool = False
     """A stream that ended with no stop reason."""
 
@@ -28,7 +30,7 @@ class Reply:
     def written(self) -> str:
         """What the model wrote, as text."""
         parts = (self.data,) if self.data is not NO_DATA else self.arguments
-        if not parts:
+        if not any(part != "" for part in parts):
             return self.text
         return "\n".join(part if isinstance(part, str) else json.dumps(part, default=str) for part in parts)
 
@@ -41,7 +43,7 @@ class Reply:
 
 def to_reply(answer: Any, finish_reason: object = None) -> Reply:
     reply = Reply(answer) if isinstance(answer, str) else _from_object(answer)
-    if finish_reason is not None:
+    if finish_reason is not None and not stops.VERDICTS.get(reply.stop or ""):
         reply.stop = stops.normalise(finish_reason)
     return reply
 
@@ -53,8 +55,8 @@ def from_response(response: Any, formats: tuple[Format, ...] = RESPONSES) -> Rep
 
 
 def extract(response: Any, where: Format) -> Reply:
-    paths = (where.text, where.arguments, where.stop, where.refusal, where.blocked, where.model)
-    texts, arguments, reasons, refusals, blocked, models = select_each(response, paths)
+    paths = (where.text, where.arguments, where.stop, where.refusal, where.blocked, where.error, where.model)
+    texts, arguments, reasons, refusals, blocked, errors, models = select_each(response, paths)
     reply = Reply("".join([part for part in texts if isinstance(part, str)]))
     reply.arguments = tuple(arguments)
     if models and isinstance(models[0], str):
@@ -63,10 +65,12 @@ def extract(response: Any, where: Format) -> Reply:
         reply.stop = "refusal"
     elif blocked:
         reply.stop = "content_filter"
+    elif errors:
+        reply.stop = "error"
     elif reasons:
         reasons = [stops.normalise(reason) for reason in reasons]
         reply.stop = next((reason for reason in reasons if stops.VERDICTS.get(reason)), reasons[-1])
-    reply.may_be_cut = where.always_stops and reply.stop is None
+    reply.may_be_cut = where.always_stops and not reasons
     return reply
 
 
@@ -77,9 +81,11 @@ def _from_object(answer: Any) -> Reply:
         # Invalid bytes become surrogates, which spoil a value but not the prose around it.
         return Reply(str(answer, "utf-8", "surrogateescape"))
     try:
+        if isinstance(answer, list) and answer and getattr(answer[0], "type", None) in ("text", "thinking", "tool_use"):
+            answer = {"type": "message", "content": answer, "stop_reason": ""}  # Anthropic's `message.content`
         return from_response(unwrap(answer)) or _from_data(answer)
     except Exception:
-        return _failed()
+        return _foreign()
 
 
 def _from_data(answer: Any) -> Reply:
@@ -99,11 +105,11 @@ def _from_data(answer: Any) -> Reply:
         aliases = {name: spec.alias for name, spec in type(answer).model_fields.items()}
         reply.data = {aliases.get(name) or name: value for name, value in answer if name in answer.model_fields_set}
     else:
-        return _failed()
+        return _foreign()
     return reply
 
 
-def _failed() -> Reply:
+def _foreign() -> Reply:
     reply = Reply("")
-    reply.data = None
+    reply.is_foreign = True
     return reply

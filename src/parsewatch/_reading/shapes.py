@@ -25,6 +25,8 @@ class Shape:
     validator: "Validator | None" = None
     names: Iterable[str] = ()
     """Keys that mark an object as a try at this shape. With none, every object is one."""
+    entry_names: tuple[str, ...] = ()
+    """The keys that every entry has."""
 
     def fit(self, data: Any) -> AnyReading:
         if not isinstance(data, dict | list):
@@ -51,6 +53,7 @@ class Entries(Shape):
             outline = self.validator.outline
             fields = outline.layout.fields
             self._accepts_anything = bool(fields) and not any(each.is_required for each in fields)
+            self.entry_names = tuple(each.keys[0] for each in fields if each.is_required)
             self._can_mislead = self._accepts_anything or outline.has_defaulted_list
             self._validate_all = self.validator.for_lists()
 
@@ -106,7 +109,7 @@ class Schema(Shape):
         self.schema = schema
         self.validator = _validator(schema, "schema")
         outline = self.validator.outline
-        self._fields = fields = [] if outline.is_list else outline.layout.fields
+        fields = [] if outline.is_list else outline.layout.fields
         self.names = outline.layout.keys
         self._accepts_anything = bool(fields) and not any(each.is_required for each in fields)
         if key is None and len(fields) == 1 and fields[0].is_list:
@@ -134,7 +137,8 @@ class Schema(Shape):
             return Reading(Outcome.MISSING_KEY, field_errors={(str(self.key), "missing"): 1})
         if outline.has_defaulted_list and (path := outline.layout.misnamed_list(value, data)):
             return Reading(Outcome.MISSING_KEY, field_errors={(path, "missing"): 1})
-        if self._accepts_anything and isinstance(data, dict) and not outline.layout.supplied(value, data):
+        is_hollow = self._accepts_anything and isinstance(data, dict) and not outline.layout.supplied(value, data)
+        if is_hollow or (outline.has_all_default_model and _holds_hollow_model(value)):
             return Reading(Outcome.SCHEMA_MISMATCH, field_errors={("(root)", "no_known_field"): 1})
 
         if self.key is not None:
@@ -194,12 +198,23 @@ def _validator(schema: Any, option: str) -> "Validator":
     return Validator(schema, option)
 
 
+def _holds_hollow_model(value: Any) -> bool:
+    """A model made only of defaults, as the member of a union or in a top-level list."""
+    models = (each for each in (value if isinstance(value, list) else [value]) if hasattr(each, "model_fields_set"))
+    return any(each.model_fields_set.isdisjoint(type(each).model_fields) for each in models)
+
+
 def _not_blank(entries: list[Any]) -> list[Any]:
     return [entry for entry in entries if (entry.strip() if isinstance(entry, str) else entry not in (None, {}, []))]
 
 
 def _wraps(entries: list[Any], key: str) -> bool:
-    return isinstance(entries[0], dict) and isinstance(entries[0].get(key), list)
+    """Whether the list holds the whole answer, parsed or as text, and not its entries."""
+    first = entries[0]
+    if isinstance(first, dict) and isinstance(first.get(key), list):
+        return True
+    texts = first.values() if isinstance(first, dict) else [first]
+    return any(isinstance(text, str) and f'"{key}":' in text for text in texts)
 
 
 def _decode_list(text: str) -> Any:

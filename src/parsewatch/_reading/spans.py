@@ -6,7 +6,7 @@ from typing import Any
 
 from parsewatch._outcomes import Outcome
 from parsewatch._reading import reasoning
-from parsewatch._reading.context import ARRAY_OPENS, OBJECT_OPENS, Standing, is_piece, standing
+from parsewatch._reading.context import ARRAY_OPENS, OBJECT_OPENS, Standing, is_piece, lead, standing
 from parsewatch._reading.syntax import find_end, mask_escapes, parse_as_typed, parse_if_plain
 
 
@@ -19,8 +19,11 @@ def _any_case(markers: tuple[str, ...]) -> list[str]:
 _NEXT = re.compile("|".join([*_any_case(reasoning.OPENERS + reasoning.CLOSERS), OBJECT_OPENS, ARRAY_OPENS]))
 _CLOSER = re.compile("|".join(_any_case(reasoning.CLOSERS)))
 _QUOTED_BRACKET = re.compile(r"""(["'`])[{\[]\1(?![^"'\n]{0,80}["']\s*[:,\]])""")
+_OPENS_LATER = re.compile(r"[^{\[]{0,200}[{\[]")
+_BLANK = re.compile(r"\s*")
+_EXTRA_CLOSERS = re.compile(r"(?:\s*[}\]]){1,20}")
 _CONTROL_TOKEN = r"<[|｜][\w▁]{1,30}[|｜]>|</s>|<(?:end_of_turn|eos)>"
-_HEAD = re.compile(rf"(?:\s|\ufeff|(?:```+|~~~)(?: ?[\w-]+(?= *\r?\n)|json)?|{_CONTROL_TOKEN}){{0,500}}")
+_HEAD = re.compile(rf"(?:\s|\ufeff|(?:```+|~~~)(?:json\b| ?[\w-]+(?= *\r?\n(?!```)))?|{_CONTROL_TOKEN}){{0,500}}")
 _TAIL = re.compile(rf"(?:\s|```|~~~|{_CONTROL_TOKEN})+`{{0,2}}\Z")
 # Each of these may cost a pass over the rest of the text, so a runaway answer gets only a few.
 _LONG_SHOTS = 3
@@ -37,19 +40,21 @@ class Span:
     standing: Standing
     first_at: int
     last_at: int
-    is_piece: bool = False
+    is_piece: bool
+    lead: str
+    """For an aside, the words before it."""
 
 
 class Scan:
     """Every value outside the reasoning, in order. Nothing inside a value, even a broken one, is looked at."""
 
     def __init__(self, text: str) -> None:
-        self._text = text = reasoning.without_bare_channel(text)
+        self._text = text = reasoning.with_plain_markers(text)
         self._masked = ""
         self._last_closer = max(text.rfind("}"), text.rfind("]")) + 1
         self._valid_until = 0
         self._plain_shots = self._marker_shots = _LONG_SHOTS
-        self._found: dict[tuple[str, Standing, bool], Span] = {}
+        self._found: dict[tuple[str, Standing, bool, str], Span] = {}
         self._visible: list[str] = []
         self.is_too_deep = False
 
@@ -59,13 +64,18 @@ class Scan:
             if position - start == 1:
                 position = self._take_value(start)
                 continue
-            if _CLOSER.match(text, start):
+            closes = _CLOSER.match(text, start)
+            if reasoning.is_mention(text, match) and not (closes and _OPENS_LATER.match(text, position)):
+                continue
+            if not closes:
+                self._visible.append(text[shown_from:start])
+                position = reasoning.block_end(text, match[0], position)
+            elif shown_from and _BLANK.fullmatch(text, position):
+                self._visible.append(text[shown_from:start])
+            else:
                 # The opener was in the prompt: everything so far was reasoning.
                 self._found.clear()
                 self._visible.clear()
-            else:
-                self._visible.append(text[shown_from:start])
-                position = reasoning.block_end(text, match[0], position)
             shown_from = position
         self._visible.append(text[shown_from:])
         self.has_reasoning = shown_from > 0
@@ -92,7 +102,8 @@ class Scan:
         if not rank and not isinstance(value, Outcome):
             return end
         source, piece = text[start:end], is_piece(text, start, end)
-        if span := self._found.get((source, rank, piece)):
+        words = lead(text, start) if rank is Standing.ASIDE else ""
+        if span := self._found.get((source, rank, piece, words)):
             span.last_at = start
             return end
         if value is None:
@@ -102,7 +113,7 @@ class Scan:
         elif self._marker_shots and (closer := _closer_in_draft(text, start, end, self._valid_until)):
             self._marker_shots -= 1
             return closer
-        self._found[source, rank, piece] = Span(source, value, rank, start, start, piece)
+        self._found[source, rank, piece, words] = Span(source, value, rank, start, start, piece, words)
         return end
 
     def _delimit(self, start: int) -> tuple[Any, int]:
@@ -114,7 +125,11 @@ class Scan:
                 self._valid_until = self._last_closer - _LONGEST_MARKER
                 return value, len(self._text) if value is Outcome.UNBALANCED_JSON else self._last_closer
         end = find_end(self._without_escapes(), start)
-        return (end, len(self._text)) if isinstance(end, Outcome) else (None, end)
+        if isinstance(end, Outcome):
+            return end, len(self._text)
+        is_mismatched = self._text[start] + self._text[end - 1] not in ("{}", "[]")
+        extra = _EXTRA_CLOSERS.match(self._text, end) if is_mismatched else None
+        return None, extra.end() if extra else end
 
     def _encoded_twice(self, start: int) -> tuple[Any, int] | None:
         """The value in the JSON string whose first character is at `start`, if that is all that it holds."""

@@ -7,6 +7,9 @@ TOKEN_LIMITS = frozenset(
         "length",
         "max_tokens",
         "max_output_tokens",
+        "max_new_tokens",
+        "max_length",
+        "token_limit",
         "model_length",
         "max_messages",
         "model_context_window_exceeded",
@@ -23,14 +26,14 @@ _REASONS: dict[Outcome | None, str] = {
     Outcome.FILTERED: (
         "content_filter content_filtered guardrail_intervened bio_policy misalignment_policy_violation "
         "image_content_policy_violation safety recitation language blocklist prohibited_content spii model_armor "
-        "escalation image_safety image_prohibited_content image_recitation jailbreak"
+        "escalation image_safety image_prohibited_content image_recitation jailbreak error_toxic sensitive"
     ),
     Outcome.MALFORMED_JSON: "malformed_function_call malformed_response malformed_model_output malformed_tool_use",
     Outcome.SCHEMA_MISMATCH: "schema_enforcement_failed",
-    Outcome.TIMEOUT: "server_timeout",
+    Outcome.TIMEOUT: "server_timeout timeout",
     Outcome.PROVIDER_ERROR: (
         "error failed cancelled other unexpected_tool_call too_many_tool_calls missing_thought_signature "
-        "pup_limited_disabled no_image image_other load unload abort"
+        "pup_limited_disabled no_image image_other load unload abort insufficient_system_resource"
     ),
 }
 VERDICTS = {reason: outcome for outcome, reasons in _REASONS.items() for reason in reasons.split()}

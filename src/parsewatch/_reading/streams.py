@@ -70,7 +70,7 @@ class Assembler:
             parts[0] if len(parts) == 1 else "".join(parts) for parts in self._arguments.values() if parts
         )
         reply.stop, reply.model = self._stop, self._model
-        reply.may_be_cut = self._stop is None
+        reply.may_be_cut = self.saw_answer and self._stop is None
         return reply
 
 

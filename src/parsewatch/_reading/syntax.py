@@ -11,13 +11,13 @@ MAX_DEPTH = 200
 
 # A quote ends a string only where JSON can go on after it. That changes nothing for valid JSON, and
 # keeps one stray quote (3/8" bolt) from turning the rest of a broken value inside out.
-_GOES_ON = r"""(?=\s*(?:[,:}\]，：]|//|/\*)|[^"\n]*\n\s*[}\]])"""
+_GOES_ON = r"""(?=\s*(?:,(?!\s*[a-z]+(?: [a-z]|"))|[:}\]，：]|//|/\*)|[^"\n]*\n\s*[}\]])"""
 _TOKEN = re.compile(
     rf"""[{{}}\[\]]|"[^"]*"{_GOES_ON}|".*?"{_GOES_ON}|".*|'(?<!\w')[^'\n]*'(?=\s*[,:}}\]])""", re.DOTALL
 )
 _STRING = re.compile(r'"[^"]*"')
 _NOT_AN_ESCAPE = re.compile(r'\\(?:[^"/bfnrtu]|u(?![0-9a-fA-F]{4}))')
-_UNTELLABLE = re.compile(r"\\(?:n[a-z]|u(?![0-9a-fA-F]{4})(?:\d|[0-9a-fA-F]*(?![a-zA-Z])))")
+_UNTELLABLE = re.compile(r"\\(?:n[a-z]|(?<=\w\\)[rt]\d|u(?![0-9a-fA-F]{4})(?:\d|[0-9a-fA-F]*(?![a-zA-Z])))")
 _TYPED_BACKSLASH = re.compile(r'\\(?!["/n]|[rt](?![a-z])|u[0-9a-fA-F]{4})')
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Annotated, Any, get_args
 
-from pydantic import FailFast, TypeAdapter, ValidationError
+from pydantic import BaseModel, FailFast, TypeAdapter, ValidationError
 from pydantic_core import to_json
 from pydantic_core.core_schema import ErrorType
 
@@ -20,7 +20,7 @@ _MOST_ERRORS_LISTED = 10_000
 class Validator:
     def __init__(self, schema: Any, option: str) -> None:
         try:
-            if isinstance(schema, str | dict | list):
+            if isinstance(schema, str | dict | list | BaseModel):
                 raise TypeError("not a type")
             adapter: TypeAdapter[Any] = TypeAdapter(schema)
             self.outline = Outline(adapter.core_schema)

@@ -48,7 +48,7 @@ def read_argument(call: CallState, args: tuple[Any, ...], kwargs: dict[str, Any]
     try:
         answer = call.options.get_answer(args, kwargs)
         # A stream or an open file is the function's to consume.
-        if answer is not NOT_PASSED and (reply := to_reply(answer)).data is not None:
+        if answer is not NOT_PASSED and not (reply := to_reply(answer)).is_foreign:
             seen = completions.match(call, reply, or_latest=False)
             call.argument = read_reply(reply, call.options.shape), reply, seen
     except Exception as error:

@@ -2,22 +2,26 @@
 
 import dataclasses
 import re
-from collections.abc import Iterable, Mapping
+from collections import deque
+from collections.abc import Mapping, MappingView, Set
 from enum import Enum
+from types import GeneratorType
 from typing import Any
 
-_STRING = r"""(?:"(?P<double>[^"\\]*(?:\\.[^"\\]*)*)"?|'(?P<single>[^'\\]*(?:\\.[^'\\]*)*)'?)"""
-_KEY = r"""(?:"[^"\n]{1,200}"|'[^'\n]{1,200}')\s*:"""
-# Text that is all data; and, within prose, an object with quoted keys or a list of strings. Code spans are meant.
+# A quote ends a string only where data can go on, so that "it's" keeps its apostrophe.
+_STRING = r"""(?P<quote>["'])(?P<words>(?:[^\\]|\\[\s\S]|\\\Z)*?)(?:(?P=quote)(?=\s*(?:[,:}\])]|\Z))|\Z)"""
+_QUOTED = r"""(?:"[^"\n]{1,200}"|'[^'\n]{1,200}')"""
+_KEY = rf"{_QUOTED}\s*:"
 _ALL_DATA = re.compile(
-    rf"""\s*(?:```\w*\s*)?((?:\[\s*){{0,200}}\{{\s*(?:{_KEY}|\}}|\d+\s*:).*|\[\s*(?:["'].*)?\])""", re.DOTALL
+    rf"""\s*(?:```\w*\s*)?((?:\[\s*){{0,200}}(?:\{{\s*(?:{_KEY}|\}}|\d+\s*:)|\[\s*(?:\]|{_QUOTED}\s*[,\]])))"""
 )
+# Within prose: an object with quoted keys, or a list of strings. What stands in a code span is meant to.
 _DATA_IN_PROSE = re.compile(
-    rf"""(?P<code>```.*?```|`[^`\n]+`)|(?:\[\s*)?\{{\s*{_KEY}|(?<![\w\])])\[(?:"[^"\n]{{1,200}}"|'[^'\n]{{1,200}}')(?=,\s*["']|\](?!\())""",
-    re.DOTALL,
+    rf"""(?P<code>```.*?```|`[^`\n]+`)|(?:\[\s*)?\{{\s*{_KEY}|(?<![\w\])])\[{_QUOTED},\s*["']""", re.DOTALL
 )
-_TOKEN = re.compile(rf"""(?P<string>{_STRING})(?P<is_key>\s*:)?|[{{}}\[\],]|[^{{}}\[\],"']+""", re.DOTALL)
-_ESCAPE = re.compile(r"""\\(?:u([0-9a-fA-F]{4})|([nt"'\\]))""")
+_TOKEN = re.compile(rf"""{_STRING}(?P<is_key>\s*:)?|[{{}}\[\],]|[^{{}}\[\],"']+(?:(?<=\w)["'][^{{}}\[\],"']*)*""")
+_ESCAPE = re.compile(r"""\\(?:u([0-9a-fA-F]{4})|([nrt"'\\/]))""")
+_CONTAINERS = (list, tuple, Set, deque, MappingView, GeneratorType)
 _MAX_ROUNDS = 50
 
 
@@ -63,7 +67,9 @@ def _parts(value: Any) -> list[Any] | None:
             value = dict(value)
         elif hasattr(value, "_asdict"):
             value = value._asdict()
-        elif not isinstance(value, Iterable):
+        elif hasattr(value, "tolist"):
+            value = value.tolist()
+        elif not isinstance(value, (Mapping, *_CONTAINERS)):
             has_words = any("__str__" in vars(base) for base in type(value).__mro__[:-1])
             if has_words or not getattr(value, "__dict__", None):
                 return None
@@ -109,8 +115,8 @@ def _strip_syntax(text: str, start: int) -> tuple[str, int]:
     pieces: list[str] = []
     depth, end = 0, len(text)
     for token in _TOKEN.finditer(text, start):
-        if token["string"]:
-            words = _ESCAPE.sub(_unescape, token["double"] or token["single"] or "")
+        if token["quote"]:
+            words = _ESCAPE.sub(_unescape, token["words"])
             pieces.append(_key(words) if token["is_key"] else words)
         elif token[0] in "{[":
             depth += 1
@@ -128,4 +134,4 @@ def _strip_syntax(text: str, start: int) -> tuple[str, int]:
 
 
 def _unescape(escape: re.Match[str]) -> str:
-    return chr(int(escape[1], 16)) if escape[1] else {"n": "\n", "t": "\t"}.get(escape[2], escape[2])
+    return chr(int(escape[1], 16)) if escape[1] else {"n": "\n", "r": "\r", "t": "\t"}.get(escape[2], escape[2])
