@@ -94,7 +94,7 @@ groups:
         expr: |
           instance:parsewatch_items_per_call:ratio1h
             < on (job, step) group_left 0.5 * quantile by (job, step) (0.75, instance:parsewatch_items_per_call:ratio1h)
-          and (instance:parsewatch_returned_calls:sum1h >= 5)
+          and (instance:parsewatch_counted_calls:sum1h >= 5)
             * on (job, step) group_left quantile by (job, step) (0.75, instance:parsewatch_items_per_call:ratio1h) >= 20
         for: 10m
         labels: {severity: warning, reason: below_siblings}
@@ -106,8 +106,8 @@ groups:
           runbook_url: alerts/runbooks/ParsewatchLowYield.md
       - alert: ParsewatchLowYield
         expr: |
-          sum by (job, step) (instance:parsewatch_items_per_call:ratio1h * instance:parsewatch_returned_calls:sum1h)
-            / (sum by (job, step) (instance:parsewatch_returned_calls:sum1h) >= 10)
+          sum by (job, step) (instance:parsewatch_items_per_call:ratio1h * instance:parsewatch_counted_calls:sum1h)
+            / (sum by (job, step) (instance:parsewatch_counted_calls:sum1h) >= 10)
           < min by (job, step) (last_over_time(parsewatch_expected_items[1h]))
         for: 10m
         labels: {severity: warning, reason: below_expectation}
@@ -250,7 +250,7 @@ groups:
           time() - (
             max by (job, step) (max_over_time(parsewatch_last_call_timestamp_seconds[8d]))
             or min by (job, step) (
-              min_over_time(parsewatch_start_timestamp_seconds[8d])
+              min by (job, instance, shard) (min_over_time(parsewatch_start_timestamp_seconds[8d]))
                 + on (job, instance, shard) group_right 0 * last_over_time(parsewatch_max_silence_seconds[8d]))
           ) > (
             max by (job, step) (parsewatch_max_silence_seconds)

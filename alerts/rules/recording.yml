@@ -14,7 +14,7 @@ groups:
           max by (job, instance, shard, step, counter, outcome, understood, model, prompt_version,
                   recovered, result, stage, field, error, decision, spread) (
             label_replace(
-              {__name__=~"parsewatch_(answers|unreadable_answers|nothing_kept|field_errors|calls|items|requests|amplified_calls|raised_after_understood|stage_in|stage_out|decisions|distance_queries|display_cleaned)_total"} > 0,
+              {__name__=~"parsewatch_(answers|unreadable_answers|nothing_kept|field_errors|calls|uncounted_calls|items|requests|amplified_calls|raised_after_understood|stage_in|stage_out|decisions|distance_queries|display_cleaned)_total"} > 0,
               "counter", "$1", "__name__", "parsewatch_(.*)_total")
             # OTLP has no staleness markers: after a restart, the old process's series linger for minutes.
             unless on (job, instance, shard, step, outcome, model, prompt_version)
@@ -96,16 +96,17 @@ groups:
         expr: |
           (sum by (job, step, stage) (step:parsewatch_counts:recent{counter="stage_out"}) or 0 * stage:parsewatch_in:recent)
           / stage:parsewatch_in:recent
-      - record: instance:parsewatch_returned_calls:sum1h
+      - record: instance:parsewatch_counted_calls:sum1h
         expr: |
           sum by (job, step, instance, shard) (
-            sum_over_time(series:parsewatch_counts:new{counter="calls", result!~"raised|cancelled"}[1h]))
+            sum_over_time(series:parsewatch_counts:new{counter="calls", result!~"raised|cancelled"}[1h])
+            or -sum_over_time(series:parsewatch_counts:new{counter="uncounted_calls"}[1h])) > 0
           and on (job, step) last_over_time(parsewatch_items_total[1h])
       - record: instance:parsewatch_items_per_call:ratio1h
         expr: |
           (sum by (job, step, instance, shard) (sum_over_time(series:parsewatch_counts:new{counter="items"}[1h]))
-            or 0 * instance:parsewatch_returned_calls:sum1h)
-          / instance:parsewatch_returned_calls:sum1h
+            or 0 * instance:parsewatch_counted_calls:sum1h)
+          / instance:parsewatch_counted_calls:sum1h
 
       # Over the whole life of each process seen in the last 6 hours, since "never matched" needs a long memory.
       - record: rule:parsewatch_rule_tries:sum

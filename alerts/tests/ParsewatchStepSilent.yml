@@ -4,6 +4,9 @@ tests:
   - name: past max_silence
     interval: 1m
     input_series:
+      # A pod that reused an earlier pod's address must not break the rule.
+      - series: 'parsewatch_start_timestamp_seconds{job="app", instance="a", pod="earlier"}'
+        values: 1+0x3
       - series: 'parsewatch_start_timestamp_seconds{job="app", instance="a"}'
         values: 1+0x40
       - series: 'parsewatch_last_call_timestamp_seconds{job="app", instance="a", step="over"}'

@@ -19,7 +19,7 @@ from parsewatch._metrics.shared import SharedStore, Snapshot
 from parsewatch._sinks import publisher
 from parsewatch._sinks.capture import Capture, FixtureWriter
 from parsewatch._sinks.destinations import Sending
-from parsewatch._sinks.log import UnreadableLog
+from parsewatch._sinks.log import SilentLog, UnreadableLog
 from parsewatch._sinks.prometheus import Collector, Server, collectors_of, families
 from parsewatch._sinks.telemetry import Telemetry
 
@@ -48,11 +48,13 @@ class Runtime:
 
     def _reset(self) -> None:
         self.lock = threading.RLock()
-        self.log = UnreadableLog()
+        self.log: UnreadableLog = UnreadableLog()
         self.meters: dict[str, StepMeter] = {}
         """The steps that this process has counted something for."""
         self.servers: list[Server] = []
         self._counts: Counts | None = None
+        self._is_complete = True
+        """False where a flush cannot deliver everything, whatever its destinations say."""
         self._publishers: list[publisher.Publisher] = []
 
     def counts(self) -> Counts:
@@ -90,10 +92,16 @@ class Runtime:
     def start_sending(self) -> None:
         counts = self.counts()
         self.stop_sending()
+        self._is_complete = False
         destinations = [] if counts.owner else self.sending.destinations(self.telemetry.otlp_is_needed)
+        self._is_complete = True
         self._publishers = [self._publisher(destination) for destination in destinations]
         if destinations:
             counts.adopt_workers()
+
+    @property
+    def is_sending(self) -> bool:
+        return bool(self._publishers)
 
     def stop_sending(self) -> None:
         stopped, self._publishers = self._publishers, []
@@ -128,6 +136,8 @@ class Runtime:
         if self._isolated is None:
             with self.guard("cannot use OpenTelemetry; parsewatch needs opentelemetry-api 1.30 or newer"):
                 self.telemetry.attach(meter_provider)
+                if self.counts().can_leave_owner and self.telemetry.provider and not processes.is_worker():
+                    self.start_counting(join_owner=False)
                 self.telemetry.announce(self.counts())
 
     def problem(self, reason: Reason, detail: str, error: BaseException | None = None, step: str | None = None) -> None:
@@ -148,6 +158,13 @@ class Runtime:
 
     def flush(self, timeout: float, *, provider_too: bool = True) -> bool:
         self.log.flush()
+        if self._counts and self._counts.can_leave_owner and not processes.owners_directory():
+            self.start_counting(join_owner=False)
+            self.problem("unseen_process", "the process that exported our counts ended first; use `parsewatch run`")
+            self._is_complete = False
+        return self._send_now(timeout, provider_too) and self._is_complete
+
+    def _send_now(self, timeout: float, provider_too: bool) -> bool:
         if not provider_too or (provider := self.telemetry.provider) is None:
             return publisher.flush(self._publishers, timeout)
         from parsewatch._sinks.otel import ProviderFlush
@@ -164,7 +181,7 @@ class Runtime:
         saved = (self._isolated, self.meters, self.sinks, self.capture, self.telemetry, self.log)
         store = SharedStore([], print) if processes.multiprocess_directory() else MemoryStore()
         self._isolated, self.meters, self.sinks, self.capture = Ledger(store), {}, (sink,), None
-        self.telemetry, self.log = Telemetry(self.counts), UnreadableLog()
+        self.telemetry, self.log = Telemetry(self.counts), SilentLog()
         self.telemetry.is_settled = True
         try:
             yield

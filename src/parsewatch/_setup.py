@@ -94,7 +94,7 @@ def serve(port: int = DEFAULT_PORT, host: str = "127.0.0.1") -> int:
         server = Server(host, port, lambda: runtime.registry)
         server.bind(may_be_taken=processes.is_worker() or counts.is_shared)
         runtime.servers.append(server)
-        if server.is_bound and counts.owner and not processes.multiprocess_directory():
+        if server.is_bound and counts.can_leave_owner:
             runtime.start_counting(join_owner=False)
         elif server.is_bound:
             counts.adopt_workers()

@@ -68,6 +68,8 @@ def test_every_runbook_query_runs(real):
         for query in re.findall(r"```promql\n(.*?)```", path.read_text(), re.S)
     ]
     answered = [
-        query for query in queries if any(real.query(query.replace("STEP", step)) for step in ("line_items", "review"))
+        query
+        for query in queries
+        if any(real.query(query.replace("JOB", "demo").replace("STEP", step)) for step in ("line_items", "review"))
     ]
     assert len(answered) > len(queries) * 2 / 3

@@ -1,6 +1,7 @@
 """When the pages come, and when they must not."""
 
 import random
+from contextlib import ExitStack
 
 import pytest
 from support.answers import CUT, EMPTY, GOOD, INVALID, read
@@ -69,6 +70,24 @@ def test_one_among_thousands_warns_once(tmp_path):
 
 def test_recovered_retries_do_not_page(tmp_path):
     Timeline(tmp_path, 60).steady(lambda n: answer(*([CUT] * (n % 5 == 0)), GOOD, retrying=True)).check([])
+
+
+def test_a_retry_loop_that_never_ends_pages(tmp_path):
+    with ExitStack() as forever:
+
+        def call(number):
+            number or forever.enter_context(pw.watch("extract", retrying=True))
+            read(CUT)
+
+        Timeline(tmp_path, 15).steady(call).check(PAGED, (9, PAGE, None))
+
+
+def test_cache_hits_do_not_lower_the_yield(tmp_path):
+    def call(number):
+        with pw.watch("extract", expect_items=2):
+            pw.skip() if number % 2 else read(GOOD)
+
+    Timeline(tmp_path, 30).steady(call).check([], (30, "instance:parsewatch_items_per_call:ratio1h", 2))
 
 
 def test_entries_all_rejected_by_validation_page(tmp_path):

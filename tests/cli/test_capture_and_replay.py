@@ -98,6 +98,10 @@ def invents(text):
     return ["something"]
 
 
+def unwraps(text):
+    return read(text).unwrap()
+
+
 def ask_again(prompt, temperature):
     assert prompt[0]["content"] == "List the items."
     return EMPTY
@@ -107,6 +111,8 @@ def ask_again(prompt, temperature):
     ("arguments", "status", "outcome", "items"),
     [
         ([], 0, "no_json_found", 0),
+        (["--strict"], 1, "no_json_found", 0),
+        (["--parser", f"{__name__}:unwraps"], 0, "no_json_found", None),
         (["--parser", "support.answers:plain_parser"], 0, None, 0),
         (["--parser", f"{__name__}:invents"], 1, None, 1),
         (["--parser", "json:loads"], 1, "no_json_found", None),

@@ -137,7 +137,12 @@ def test_run_serves_the_applications_own_metrics_and_leaves_its_directory(tmp_pa
     assert list((tmp_path / "own").glob("counter_*.db"))
 
 
+def test_flush_fails_where_the_destination_could_not_be_set_up(tmp_path):
+    assert finish(script(tmp_path, JOB + "print(pw.flush())"), PARSEWATCH_PUSH="ftp://127.0.0.1").stdout == "False\n"
+
+
 def test_run_names_what_is_wrong(tmp_path):
+    assert "ended before any scrape" in run(*script(tmp_path, JOB)).stderr
     assert run("no-such-command", status=127).stderr == "Error: cannot run no-such-command: No such file or directory\n"
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = finish([*PARSEWATCH, "run", "--port", taken.getsockname()[1], "--", sys.executable, "-V"], status=2)

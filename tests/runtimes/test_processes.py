@@ -97,6 +97,36 @@ if __name__ == "__main__":
     assert "parsewatch run" in done.stderr
 
 
+def test_a_subprocess_is_counted_unless_it_has_a_destination_of_its_own(tmp_path):
+    main = f"""
+import subprocess
+if sys.argv[1:]:
+    list(map(work, range(4)))
+else:
+    port = pw.serve(0)
+    for extra in ({{}}, {{"PARSEWATCH_TEXTFILE": {str(tmp_path / "own.prom")!r}}}):
+        subprocess.run([sys.executable, __file__, "child"], env=os.environ | extra)
+    show(port)
+"""
+    output = finish(script(tmp_path, WORK + main)).stdout
+    assert Metrics(lambda: output).outcomes() == Metrics((tmp_path / "own.prom").read_text).outcomes() == exact(4)
+
+
+def test_a_child_that_outlives_its_owner_says_so(tmp_path):
+    main = """
+parent = os.getpid()
+if os.fork() == 0:
+    work(0)
+    while os.getppid() == parent:
+        time.sleep(0.01)
+    print(pw.flush())
+else:
+    time.sleep(0.5)
+"""
+    done = finish(script(tmp_path, WORK + main), PARSEWATCH_TEXTFILE=tmp_path / "out.prom")
+    assert (done.stdout, Metrics((tmp_path / "out.prom").read_text).problems()) == ("False\n", {"unseen_process"})
+
+
 def under_run(tmp_path, command, **variables):
     done = finish([*PARSEWATCH, "run", "--textfile", tmp_path / "out.prom", "--", *command], status=None, **variables)
     return done, Metrics((tmp_path / "out.prom").read_text)

@@ -86,6 +86,32 @@ def test_retried_errors_are_requests_and_a_last_one_that_is_swallowed_is_not_mis
     assert (metrics.total("requests_total"), metrics.outcomes()) == (6, {"ok": 1, "provider_error": 1})
 
 
+def test_each_failed_request_of_a_fan_out_is_lost_but_a_fallback_is_a_retry(provider, metrics):
+    provider.replies(500, 500, 500, chat(GOOD))
+    with pw.watch("step", key="items"):
+        for chunk, model in [("a", "big"), ("b", "big"), ("c", "big"), ("c", "small")]:
+            with suppress(openai.APIError):
+                provider.openai(max_retries=0).chat.completions.create(
+                    model=model, messages=[{"role": "user", "content": chunk}]
+                )
+    assert (metrics.outcomes(), metrics.results()) == ({"provider_error": 2, "ok": 1}, {"degraded": 1})
+
+
+@pytest.mark.parametrize("reports", [False, True])
+def test_a_stream_that_dies_half_way_is_counted_once(reports, provider, metrics):
+    def stall(handler):
+        handler.reply(provider.event(chat_chunks(GOOD)[1]), content_type="text/event-stream")
+        threading.Event().wait(3)
+
+    provider.replies(stall)
+    with pw.watch("step", key="items"):
+        try:
+            list(provider.openai(timeout=1).chat.completions.create(**ASK, stream=True))
+        except Exception as error:
+            reports and pw.swallowed(error)
+    assert metrics.outcomes() == {"timeout": 1}
+
+
 def test_other_responses_are_not_answers(provider, metrics):
     provider.replies(
         {"object": "list", "model": "e", "data": [{"embedding": [0.5], "index": 0}]},

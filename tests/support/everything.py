@@ -17,6 +17,8 @@ def record_everything():
         pw.distances([0.8 + rank / 50 for rank in range(10)])
         pw.kept("filter", 3, 2, expect=(0.5, 1))
         pw.display({"a": 1})
+    with pw.watch("all"):
+        pw.skip()
 
 
 if __name__ == "__main__":

@@ -78,6 +78,46 @@ def test_skip_counts_no_answer(metrics):
     assert (metrics.outcomes(), metrics.results()) == ({}, {"unobserved": 1})
 
 
+def test_skip_reaches_neither_another_step_nor_past_its_call(metrics):
+    with pw.watch("cached") as call:
+        pw.skip()
+        read(GOOD)
+        read(CUT, step="refresh")
+    call.bind(read)(CUT)
+    assert metrics.by("answers_total", "step") == {"refresh": 1, "cached": 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome", "result"),
+    [
+        (json.dumps({"items": [{"name": "a", "qty": 1}, {}, {}]}), "ok", "clean"),
+        (json.dumps({"items": [{"a": 1}, {"a": 1}]}), "schema_mismatch", "swallowed"),
+        ('{"other": [1]}', "missing_key", "swallowed"),
+    ],
+)
+def test_errors_that_a_parser_swallows_are_about_its_one_argument(text, outcome, result, metrics):
+    @pw.watch(answer_arg="text", key="items")
+    def parse(text):
+        found = []
+        for entry in json.loads(text).get("items", [{}]):
+            try:
+                found.append(Item.model_validate(entry))
+            except ValidationError as error:
+                pw.swallowed(error)
+        return found
+
+    parse(text)
+    assert (metrics.outcomes(), metrics.results()) == ({outcome: 1}, {result: 1})
+
+
+def test_an_error_about_the_answer_just_read_is_not_a_second_answer(metrics):
+    with pw.watch("step"):
+        read(PROSE)
+        pw.swallowed(ValueError("nothing usable"))
+        pw.swallowed(raised(lambda: json.loads(CUT)))
+    assert metrics.outcomes() == {"no_json_found": 1, "unbalanced_json": 1}
+
+
 def test_item_counts(metrics):
     pw.watch("keyed", key="items")(lambda: json.loads(GOOD))()
     pw.watch("counted", count=lambda pair: pair[1])(lambda: ("x", 7))()

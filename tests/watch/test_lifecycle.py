@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import gc
 import inspect
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 
 import pytest
 from support.answers import CUT, GOOD, read
+from support.processes import finish, script
 
 import parsewatch as pw
 
@@ -220,6 +222,47 @@ def test_one_watch_serves_many_tasks_at_once(metrics):
 
     asyncio.run(main())
     assert metrics.results() == {"clean": 5, "swallowed": 5}
+
+
+def test_generators_that_the_collector_closes_do_not_crash_the_interpreter(tmp_path):
+    source = """
+    import gc, random, parsewatch as pw
+    numbers, other = pw.watch("numbers")(lambda: (yield 1)), pw.watch("other")(len)
+    random.seed(1)
+    for _ in range(30_000):
+        cycle = [numbers(), *([] for _ in range(random.randrange(9)))]
+        cycle += [next(cycle[0]), cycle]
+        with pw.watch("outer"):
+            other("")
+    print("survived")
+    """
+    assert finish(script(tmp_path, source)).stdout == "survived\n"
+
+
+def test_a_task_that_starts_its_successor_keeps_no_chain_of_calls():
+    @pw.watch
+    async def poll(left, done):
+        if left:
+            tasks[0] = asyncio.create_task(poll(left - 1, done))
+            await asyncio.sleep(0)
+        else:
+            done.set_result(sum(type(each).__name__ == "CallState" for each in gc.get_objects()))
+
+    async def main():
+        gc.collect()
+        before = sum(type(each).__name__ == "CallState" for each in gc.get_objects())
+        await poll(500, done := asyncio.Future())
+        return await done - before
+
+    tasks = [None]
+    assert asyncio.run(main()) < 10
+
+
+def test_a_cache_can_still_be_cleared():
+    cached = pw.watch(functools.cache(list))
+    first = cached()
+    cached.cache_clear()
+    assert cached() is not first
 
 
 def test_a_returned_iterator_is_not_consumed():

@@ -56,6 +56,9 @@ def export(directory: Path, kubernetes: bool, runbook_url: str | None, force: bo
     else:
         for path in contents:
             screen.say(path)
+        screen.say(f"Next, add {directory}/alerts/rules/*.yml to rule_files in your Prometheus.", stderr=True)
+        if runbook_url is None:
+            screen.say("For alerts to link to their runbooks, publish those and pass --runbook-url.", stderr=True)
 
 
 def _shipped() -> dict[str, str]:

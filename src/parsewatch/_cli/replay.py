@@ -19,8 +19,9 @@ from parsewatch._imports import load
 @click.option("--call", metavar="MODULE:FUNCTION", help="Your model call, called as function(prompt, **params).")
 @click.option("--schema", metavar="MODULE:NAME", help="Read with this type instead of the fixture's.")
 @click.option("--item", metavar="MODULE:NAME", help="Read entries with this type instead of the fixture's.")
+@click.option("--strict", is_flag=True, help="Also exit 1 while any answer is still unreadable.")
 @screen.json_option
-def replay(directory: str, as_json: bool, **import_paths: str | None) -> None:
+def replay(directory: str, strict: bool, as_json: bool, **import_paths: str | None) -> None:
     """Run captured answers again, and exit 1 on a regression.
 
     It compares outcomes and item counts. To say how many items an answer should give, set
@@ -51,6 +52,7 @@ def replay(directory: str, as_json: bool, **import_paths: str | None) -> None:
                 replays.append(testing.replay(fixture, **options))
 
     regressions = sum(each.regression is not None for each in replays)
+    unreadable = sum(each.outcome is not None and not each.outcome.understood for each in replays)
     for line in broken:
         screen.say(line, stderr=True)
     if as_json:
@@ -58,10 +60,11 @@ def replay(directory: str, as_json: bool, **import_paths: str | None) -> None:
     elif replays:
         screen.show(screen.table("fixture,outcome,items>,expected>,verdict", list(map(_as_row, replays))))
         skipped = sum(each.skipped is not None for each in replays)
-        screen.say(f"{len(replays) - skipped} replayed, {skipped} skipped, {regressions} regression(s)", "bold")
+        summary = f"{len(replays) - skipped} replayed, {skipped} skipped, {unreadable} still unreadable"
+        screen.say(f"{summary}, {regressions} regression(s)", "bold")
     if not regressions and not broken and all(each.skipped for each in replays):
         raise Failure("no fixture could be replayed this way")
-    sys.exit(1 if regressions else 2 if broken else 0)
+    sys.exit(1 if regressions or (strict and unreadable) else 2 if broken else 0)
 
 
 def _verdict(replayed: testing.Replay) -> str:

@@ -14,6 +14,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 
 from parsewatch._cli.failure import Failure, failing_plainly, printable
 from parsewatch._metrics import processes
+from parsewatch._metrics.catalogue import ANSWERS
 from parsewatch._runtime import runtime
 from parsewatch._setup import DEFAULT_PORT, configure, flush
 from parsewatch._sinks.prometheus import Server
@@ -63,15 +64,26 @@ def run(
             registry = CollectorRegistry()
             configure(registry=registry, push=push, textfile=textfile, job=job, instance=instance)
             MultiProcessCollector(registry, str(directory))
+        server = Server(host, port or DEFAULT_PORT, lambda: registry)
         if port or not (push or textfile):
             try:
-                Server(host, port or DEFAULT_PORT, lambda: registry).bind(may_be_taken=False)
+                server.bind(may_be_taken=False)
             except OSError as error:
-                raise Failure(f"cannot serve on {host}:{port or DEFAULT_PORT}: {error.strerror}") from None
+                raise Failure(f"cannot serve on {host}:{server.port}: {error.strerror}") from None
         cleanup.callback(runtime.stop_sending)
         status = _wait_for(command)
         flush()
+        if not (server.was_scraped or runtime.is_sending) and _counted_anything():
+            click.echo(
+                "parsewatch: the command ended before any scrape; for short jobs, use --push or --textfile", err=True
+            )
     sys.exit(status)
+
+
+def _counted_anything() -> bool:
+    with runtime.guard("cannot read the shared directory"):
+        return any(sample.value for sample in runtime.counts().snapshot().get(ANSWERS, ()))
+    return False
 
 
 def _shared_directory(cleanup: ExitStack) -> Path:

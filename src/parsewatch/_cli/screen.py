@@ -84,6 +84,6 @@ def print_json(data: object) -> None:
 
 
 def progress() -> Progress:
-    return Progress(
-        console=console(stderr=True), transient=True, disable=not sys.stderr.isatty(), redirect_stdout=False
-    )
+    # Even disabled, rich ends with a line break.
+    shown_on = console(stderr=True) if sys.stderr.isatty() else Console(quiet=True)
+    return Progress(console=shown_on, transient=True, disable=shown_on.quiet, redirect_stdout=False)

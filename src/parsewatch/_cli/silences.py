@@ -26,6 +26,8 @@ _OTHER_INPUT = re.compile(
 _NAMES_AN_ANSWER = re.compile(r"answer|completion|llm|output|parsed|reply|response")
 _LOGGING = re.compile(r"(?:^|\.)(?:print|print_exc|debug|info|warn|warning|error|exception|log|sleep)$")
 _NOT_AN_ERROR = re.compile(r"(?!.*(?:Err|Fail|Invalid|Malformed))[A-Z]")
+_LOOP_GOES_ON = "the loop goes on without it"
+_PER_ENTRY_FIX = "for entries, use `pw.read(answer, key=..., item=...)`; for whole answers, `pw.swallowed(exc)`"
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 
@@ -85,6 +87,10 @@ class _Finder:
                 if not _is_unrelated(handler.type) and (fate := self._fate(statement.body, handler, place)):
                     name = handler.name or "exc"
                     fix = f"add `pw.swallowed({name})` to the handler"
+                    if risk == "validation" and fate == _LOOP_GOES_ON:
+                        # One bad entry is not an unreadable answer.
+                        yield Finding(handler.lineno, f"{risk} fails and {fate}", _PER_ENTRY_FIX)
+                        continue
                     yield Finding(
                         handler.lineno,
                         f"{risk} fails and {fate}",
@@ -134,7 +140,7 @@ class _Finder:
             return None
         if place.loop and not place.following:
             if not _leaves(body):
-                return None if _rebinds_its_input(body) else "the loop goes on without it"
+                return None if _rebinds_its_input(body) else _LOOP_GOES_ON
             after = place.loop
             ends_empty = not self._tries_again(after.following) and _ends_empty(body, after)
             return "the retry loop falls through to an empty value" if ends_empty else None

@@ -48,6 +48,7 @@ DURATION = Metric(
     buckets=(0.01, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 20.0, 45.0, 120.0, 600.0),
 )
 ITEMS = Metric("items_total", "Items that watched calls returned.")
+UNCOUNTED = Metric("uncounted_calls_total", "Calls that returned with no item count, in a step that has them.")
 REQUESTS = Metric("requests_total", "HTTP requests seen by instrument().")
 AMPLIFIED = Metric("amplified_calls_total", "Calls that took too many attempts.")
 RAISED_ON_SUCCESS = Metric("raised_after_understood_total", "Calls that raised after an understood answer.")

@@ -36,6 +36,10 @@ class Counts:
     def is_shared(self) -> bool:
         return isinstance(self.ledger.store, SharedStore)
 
+    @property
+    def can_leave_owner(self) -> bool:
+        return self.owner is not None and self._multiprocess is None
+
     def adopt_workers(self, *, for_provider: bool = False) -> None:
         """A multiprocess directory already holds the workers' counts, but a meter provider does not read it."""
         if self.workers is None and (not self.is_shared or (for_provider and self._multiprocess)):

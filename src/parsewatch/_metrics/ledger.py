@@ -101,6 +101,7 @@ class StepMeter:
         self.stages: dict[str, tuple[Update, ...]] = _Lazy(self._stage_series)
         self.rules: dict[str, tuple[Update, ...]] = _Lazy(self._rule_series)
         self.items: Update = self._first_items
+        self.has_items = False
 
     def expect(self, expectations: Expectations) -> None:
         for (metric, labels), value in expectations.items():
@@ -169,7 +170,7 @@ class StepMeter:
 
     def _first_items(self, count: float) -> None:
         # Absent until a call has an item count, so that "unknown" never reads as "none".
-        self.items = self._fixed(catalogue.ITEMS)
+        self.items, self.has_items = self._fixed(catalogue.ITEMS), True
         self.items(count)
 
 

@@ -5,6 +5,7 @@ import shutil
 import sys
 import tempfile
 import time
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def adopt_workers() -> Path:
 
 
 def announce(directory: Path) -> None:
-    os.environ[OWNER_VARIABLE] = f"{os.getpid()}:{directory}"
+    os.environ[OWNER_VARIABLE] = f"{os.getpid()}:{_settings()}:{directory}"
 
 
 def release_workers(directory: Path) -> None:
@@ -38,7 +39,10 @@ def release_workers(directory: Path) -> None:
 
 def owners_directory() -> Path | None:
     """The directory of the living ancestor that exports this process's counts, if there is one."""
-    pid, _, directory = os.environ.get(OWNER_VARIABLE, "").partition(":")
+    pid, settings, directory, *_ = [*os.environ.get(OWNER_VARIABLE, "").split(":", 2), "", ""]
+    # A program that was given destinations of its own answers for itself.
+    if settings != _settings() and not is_worker():
+        return None
     if not pid.isdigit() or int(pid) == os.getpid() or not os.path.isdir(directory):
         return None
     if sys.platform != "win32":
@@ -48,6 +52,11 @@ def owners_directory() -> Path | None:
             if isinstance(error, ProcessLookupError):
                 return None
     return Path(directory)
+
+
+def _settings() -> str:
+    names = sorted(name for name in os.environ if name.startswith(("OTEL_", "PARSEWATCH_")) and name != OWNER_VARIABLE)
+    return str(zlib.crc32(ascii([(name, os.environ[name]) for name in names]).encode()))
 
 
 def is_worker() -> bool:

@@ -34,13 +34,12 @@ def run_name(collected: list[Family]) -> str:
 
 
 class Pushgateway(Destination):
-    name = "the Pushgateway"
-
     def __init__(self, url: str, job: str, instance: str | None) -> None:
         parts = urlsplit(url if "://" in url else f"http://{url}")
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise ValueError("push takes the Pushgateway's URL, such as http://127.0.0.1:9091")
         credentials, _, address = parts.netloc.rpartition("@")
+        self.name = f"the Pushgateway at {address}"
         self._url = parts._replace(netloc=address).geturl().rstrip("/")
         token = base64.b64encode(unquote(credentials).encode()).decode()
         self._headers = {"Authorization": f"Basic {token}"} if credentials else {}
@@ -75,10 +74,9 @@ class Pushgateway(Destination):
 
 
 class Textfile(Destination):
-    name = "the textfile"
-
     def __init__(self, path: Path, instance: str | None) -> None:
         self._path = path.absolute()
+        self.name = f"the textfile {self._path}"
         # Of two files with the same series, node_exporter serves only one, and reports no error.
         self._shard = {"shard": instance or path.stem}
 

@@ -47,6 +47,11 @@ class UnreadableLog:
             _summarise(step, outcome, window)
 
 
+class SilentLog(UnreadableLog):
+    def admit(self, step: str, outcome: str) -> bool:
+        return False
+
+
 def _summarise(step: str, outcome: str, window: _Window) -> None:
     if (suppressed := window.answers - LINES_PER_WINDOW) > 0:
         _log.warn(

@@ -60,12 +60,14 @@ class Server:
         self.host, self.port = host, port
         self._registry = registry
         self._http: Any = None
+        self.was_scraped = False
 
     @property
     def is_bound(self) -> bool:
         return self._http is not None
 
     def collect(self) -> Iterable[Family]:
+        self.was_scraped = True
         return self._registry().collect()  # type: ignore[no-any-return]
 
     def restricted_registry(self, names: Iterable[str]) -> Any:

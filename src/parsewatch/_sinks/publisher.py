@@ -76,7 +76,9 @@ class Publisher:
                 self._destination.tidy()
         except Exception as error:
             if not delivered:
-                self._on_failure(f"cannot send counts to {self._destination.name}", error)
+                cause = getattr(error, "reason", error)
+                why = getattr(cause, "strerror", None) or getattr(error, "code", None) or type(cause).__name__
+                self._on_failure(f"cannot send counts to {self._destination.name}: {why}", error)
 
 
 def flush(publishers: list[Publisher], timeout: float) -> bool:

@@ -27,6 +27,8 @@ last_loose_failure: ContextVar[str | None] = ContextVar("parsewatch.loose_failur
 
 NO_REPLY = Reply("")
 
+_MAX_RETRY_SECONDS = 600
+
 
 def count_answer(
     call: CallState | None,
@@ -75,7 +77,7 @@ def count_answer(
     if call is not None:
         _tell_calls(call, entry, was_raised)
     if is_unreadable and runtime.log.admit(meter.label, outcome.value):
-        runtime.log.write(**_fields(entry), **(trace or {}))
+        runtime.log.write(**_fields(entry), prompt_version=version and as_label(version), **(trace or {}))
     if runtime.sinks:
         runtime.emit(as_record(entry))
 
@@ -124,10 +126,22 @@ def _hold_or_lose(call: CallState | None, meter: StepMeter, trace: dict[str, str
     if call is not None:
         with runtime.lock:
             if retrying := [each for each in call.lineage() if each.options.retrying]:
-                retrying[-1].held = held = retrying[-1].held or Counter()
-                held[meter] += 1
+                _hold(retrying[-1], meter)
                 return
     count_unreadable(meter, 1, recovered=False, trace=trace)
+
+
+def _hold(call: CallState, meter: StepMeter) -> None:
+    if call.held is None:
+        call.held = Counter()
+    if not call.held_since or call.last_outcome is None or call.last_outcome.understood:
+        call.held_since = time.time()
+    call.held[meter] += 1
+    # A retry loop that never gives up never closes, and must page all the same.
+    if time.time() - call.held_since > _MAX_RETRY_SECONDS:
+        for each, answers in call.held.items():
+            count_unreadable(each, answers, recovered=False)
+        call.held.clear()
 
 
 def _tell_calls(innermost: CallState, entry: Entry, was_raised: bool) -> None:

@@ -11,6 +11,7 @@ from parsewatch._reading.shapes import NO_SHAPE, Shape
 from parsewatch._reading.stops import PAUSES
 from parsewatch._runtime import runtime
 from parsewatch._watch.answers import NO_REPLY, count_answer, next_order
+from parsewatch._watch.requests import note_answered
 from parsewatch._watch.state import CallState, Completion, Prompt, step_name
 
 # A long-lived call must not sit on its answers, or on their text.
@@ -90,9 +91,10 @@ def count_verdict(
     """Count what the application found an answer to be, unless that answer is counted already. Never raises."""
     try:
         if call is not None:
-            call.request_failure = None
+            if seen is None:
+                note_answered(call)
             may_repeat = seen is None and (call.requests or call.parent is not None) and reply is not NO_REPLY
-            if call.is_skipped or (may_repeat and _repeats_a_count(call, reply, reading.understood)):
+            if call.skips(step) or (may_repeat and _repeats_a_count(call, reply, reading.understood)):
                 call.is_explained = True
                 return
         if model_name is not None:
@@ -154,7 +156,7 @@ def _root(call: CallState) -> CallState:
 
 
 def _count(call: CallState, completion: Completion) -> None:
-    if call.is_skipped:
+    if call.skips(None):
         return
     root = _root(call)
     with runtime.lock:

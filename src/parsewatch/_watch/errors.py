@@ -1,13 +1,14 @@
 """Exceptions as evidence, whether they escape from a call or are swallowed in it."""
 
 from parsewatch._outcomes import EmptyExtraction, Outcome, UnreadableAnswer
-from parsewatch._reading.exceptions import NO_ANSWER, causes, classify, field_errors, quoted_text
+from parsewatch._reading.exceptions import FROM_PROVIDER, NO_ANSWER, causes, classify, field_errors, quoted_text
 from parsewatch._reading.reading import Reading
 from parsewatch._reading.reply import Reply
 from parsewatch._reading.shapes import NO_SHAPE
 from parsewatch._runtime import runtime
 from parsewatch._watch import completions
 from parsewatch._watch.answers import NO_REPLY, count_answer
+from parsewatch._watch.requests import note_answered
 from parsewatch._watch.state import CallState
 
 
@@ -29,16 +30,22 @@ def count_swallowed(call: CallState | None, step: str, error: BaseException) -> 
         return
     is_repeat = _was_counted(call, error, same_counts_again=True)
     call.remember(error, escaped=False)
-    call.request_failure = None
-    if is_repeat or call.is_skipped:
+    if is_repeat or call.skips(step):
         return
     seen = completions.latest(call)
-    if seen and outcome not in NO_ANSWER and seen.order > call.last_order:
+    is_latest = seen is not None and seen.order > call.last_order
+    if seen and is_latest and (outcome not in NO_ANSWER or outcome is seen.reading.outcome):
         # The exception is about the completion just seen, which may say more than it does.
         completions.take(call)
         reading = Reading(outcome) if seen.reading.understood else seen.reading
         count_answer(call, step, reading, seen.reply, call.options.shape, prompt=seen.prompt, was_raised=True)
+    elif outcome not in NO_ANSWER and _names_last_answer(call, outcome):
+        call.last_was_raised = True
+    elif call.argument is not None and not call.answers and not call.requests and outcome not in FROM_PROVIDER:
+        # A parser may swallow one error for each entry or each strategy; its argument is still one answer.
+        call.parser_error = Reading(outcome, field_errors=field_errors(error, call.options.shape))
     else:
+        note_answered(call)
         _count(call, step, outcome, error)
 
 

@@ -4,14 +4,17 @@ import re
 import sys
 from functools import partial
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from parsewatch._metrics import catalogue
 from parsewatch._outcomes import Outcome
+from parsewatch._reading.exceptions import classify
 from parsewatch._reading.paths import select
 from parsewatch._reading.streams import from_http_body
 from parsewatch._reading.syntax import parse
 from parsewatch._runtime import runtime
 from parsewatch._watch.completions import note_completion, note_side_request
+from parsewatch._watch.requests import note_answered, note_unanswered
 from parsewatch._watch.state import CallState, Prompt, current_call
 from parsewatch._watch.tee import tee
 
@@ -26,6 +29,7 @@ _PARAMS = """
     model system instructions temperature top_p top_k seed stop stop_sequences max_tokens max_completion_tokens
     max_output_tokens frequency_penalty presence_penalty reasoning reasoning_effort thinking response_format text
     tools tool_choice output_config generationConfig systemInstruction options format"""
+_digests: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
 
 
 def instrument(client: Client) -> Client:
@@ -63,10 +67,13 @@ def _on_request(request: Any) -> None:
         for each in call.lineage():
             each.requests += 1
         if _asks_a_model(request):
+            prompt = _prompt(_json_of(request))
+            # By the prompt alone, so that a fallback to another model counts as a retry.
+            digest = _digests[request] = hash(repr(prompt and prompt.content))
             # Stands unless a response follows. A timeout fires no hook, so it looks like any other failure.
-            call.request_failure = Outcome.PROVIDER_ERROR
+            note_unanswered(call, digest, Outcome.PROVIDER_ERROR)
             if runtime.capture:
-                call.prompt = _prompt(_json_of(request)) or call.prompt
+                call.prompt = prompt or call.prompt
 
 
 def _on_response(response: Any) -> None:
@@ -75,8 +82,8 @@ def _on_response(response: Any) -> None:
     with runtime.guard("cannot watch a response"):
         if response.status_code >= 400:
             return
-        if _asks_a_model(response.request):
-            call.request_failure = None
+        if response.request in _digests:
+            note_answered(call, _digests[response.request])
         content_type = response.headers.get("content-type", "")
         is_stream = any(kind in content_type for kind in _STREAMED)
         may_answer = response.status_code == 200 and response.request.method == "POST"
@@ -116,7 +123,12 @@ def _listen(call: CallState, response: Any, is_stream: bool) -> None:
         open_streams.discard(copy.look)
         return True
 
-    response.stream = copy = tee(library, response.stream, on_end)
+    def on_error(error: Exception) -> None:
+        with runtime.guard("cannot read a response"):
+            if request in _digests:
+                note_unanswered(call, _digests[request], classify(error) or Outcome.PROVIDER_ERROR)
+
+    response.stream = copy = tee(library, response.stream, on_end, on_error)
     if is_stream:
         call.is_explained = True
         open_streams.add(copy.look)

@@ -12,15 +12,15 @@ from parsewatch._outcomes import EmptyExtraction, Outcome, Result
 from parsewatch._reading.exceptions import causes
 from parsewatch._reading.layout import field_of
 from parsewatch._reading.reader import read_reply
-from parsewatch._reading.reading import Reading
 from parsewatch._reading.reply import to_reply
 from parsewatch._runtime import runtime
 from parsewatch._sinks.telemetry import API_MODULE
 from parsewatch._watch import completions
-from parsewatch._watch.answers import as_record, count_answer, count_stage, count_unreadable, mark_span
+from parsewatch._watch.answers import as_record, count_stage, count_unreadable, mark_span
 from parsewatch._watch.call import receipt_of
 from parsewatch._watch.errors import count_escaping, is_cancellation
 from parsewatch._watch.options import NOT_PASSED, Options, is_number
+from parsewatch._watch.requests import count_unanswered
 from parsewatch._watch.signals import count_decision
 from parsewatch._watch.state import CallState, Entry
 
@@ -82,11 +82,15 @@ def close(call: CallState, returned: Any = NO_VALUE, error: BaseException | None
         call.result = result
         call.items = items
         call.is_closed = True
+        if call.parent is not None:
+            call.forget_closed_parents()
         meter.calls[result](1.0)
         observe_duration, count_items = meter.duration, meter.items
         observe_duration(duration)
         if items is not None:
             count_items(items)
+        elif meter.has_items and error is None:
+            meter.series(catalogue.UNCOUNTED)(1.0)
         if options.has_max_silence:
             meter.series(catalogue.LAST_CALL)(time.time())
         if options.spoke is not None and error is None:
@@ -102,7 +106,6 @@ def close(call: CallState, returned: Any = NO_VALUE, error: BaseException | None
 
 def _weigh(call: CallState, meter: StepMeter, returned: Any, items: int | None, error: BaseException | None) -> Result:
     """Count the evidence that no verb has counted, best first, and name the result."""
-    step = call.options.step
     parser_result = None
     if call.requests:
         completions.settle(call)
@@ -112,8 +115,8 @@ def _weigh(call: CallState, meter: StepMeter, returned: Any, items: int | None, 
         if error is not None:
             with runtime.guard("cannot classify an exception", meter.label):
                 count_escaping(call, error)
-        elif call.request_failure is not None:
-            count_answer(call, step, Reading(call.request_failure))
+        elif call.unanswered:
+            count_unanswered(call)
 
     ended_well = call.last_outcome is not None and call.last_outcome.understood is True
     if call.options.retrying:
@@ -142,8 +145,10 @@ def _weigh_argument(
 ) -> Result | None:
     assert call.argument is not None
     reading, reply, seen = call.argument
-    held = len(reading.items)
     is_empty = error is None and (_is_empty(returned) if items is None else not items)
+    if call.parser_error is not None and is_empty and reading.outcome is Outcome.OK:
+        reading = call.parser_error
+    held = len(reading.items)
     call.parser_lost_all = is_empty and held > 0
     completions.count_verdict(call, None, reading, reply, call.options.shape, None, seen)
     if held and (items is not None or is_empty):

@@ -1,6 +1,9 @@
 """What is known about a call while it is open."""
 
+import gc
 import os
+import sys
+import threading
 from collections import Counter, deque
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -70,7 +73,10 @@ class CallState:
     stages: dict[str, list[float]] | None = None
 
     argument: tuple[AnyReading, Reply, Completion | None] | None = None
+    parser_error: AnyReading | None = None
+    """What the last exception that the parser swallowed says about `argument`."""
     parser_lost_all = False
+    held_since = 0.0
     held: Counter[StepMeter] | None = None
     """Unreadable answers that wait for this retrying call to tell whether they were recovered."""
     errors: deque[tuple[BaseException, bool]] | None = None
@@ -78,12 +84,15 @@ class CallState:
     completions: deque[Completion] | None = None
     counted_digests: dict[int, tuple[bool, int]] | None = None
     open_streams: set[Callable[[], None]] | None = None
-    request_failure: Outcome | None = None
+    unanswered: dict[int, tuple[int, Outcome]] | None = None
+    """By the digest of the prompt: the order and the outcome of its last request."""
     prompt: Prompt | None = None
 
     def __init__(self, options: Options) -> None:
         self.options = options
         self.parent = _get_current()
+        if self.parent is not None:
+            self.forget_closed_parents()
         self.result: Result | None = None
         self.items: int | None = None
         self.fallback: Outcome | None = None
@@ -104,6 +113,14 @@ class CallState:
             call = call.parent
         return calls
 
+    def skips(self, step: str | None) -> bool:
+        return self.is_skipped and not self.is_closed and step in (None, self.options.step)
+
+    def forget_closed_parents(self) -> None:
+        """A task that starts its own successor would otherwise keep every call before it."""
+        while self.parent is not None and self.parent.is_closed:
+            self.parent = self.parent.parent
+
     def add_stage(self, stage: str, before: float, after: float) -> None:
         for call in self.lineage():
             call.stages = stages = call.stages or {}
@@ -118,6 +135,25 @@ class CallState:
 
 current_call: ContextVar[CallState | None] = ContextVar("parsewatch.call", default=None)
 _get_current = current_call.get
+
+
+_collecting_thread: int | None = None
+
+
+def set_current(call: CallState | None) -> None:
+    """For code that the garbage collector may run, by closing a generator or a coroutine."""
+    if _collecting_thread is None or _collecting_thread != threading.get_ident():
+        current_call.set(call)
+
+
+def _note_collection(phase: str, _info: object) -> None:
+    global _collecting_thread
+    _collecting_thread = threading.get_ident() if phase == "start" else None
+
+
+# There, a collection can start inside ContextVar.set, and a second set within it crashes the interpreter.
+if sys.version_info < (3, 12):
+    gc.callbacks.append(_note_collection)
 
 
 def step_name(call: CallState | None, step: object) -> str:

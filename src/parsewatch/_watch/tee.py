@@ -1,6 +1,7 @@
 """Copying an httpx or httpx2 response body as the application reads it, without reading ahead."""
 
 from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -12,23 +13,24 @@ OnEnd = Callable[[bytes | None, bool], bool]
 
 
 class Tee:
-    def __init__(self, stream: Any, on_end: OnEnd) -> None:
+    def __init__(self, stream: Any, on_end: OnEnd, on_error: Callable[[Exception], None]) -> None:
         self._stream = stream
+        self._on_error = on_error
         self._on_end: OnEnd | None = on_end
         self._parts: list[bytes] = []
         self._size = 0
 
     def __iter__(self) -> Iterator[bytes]:
-        for part in self._stream:
-            self._keep(part)
-            yield part
-        self.look(is_whole=True)
+        with self._to_its_end():
+            for part in self._stream:
+                self._keep(part)
+                yield part
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        async for part in self._stream:
-            self._keep(part)
-            yield part
-        self.look(is_whole=True)
+        with self._to_its_end():
+            async for part in self._stream:
+                self._keep(part)
+                yield part
 
     def close(self) -> None:
         self._stream.close()
@@ -48,15 +50,26 @@ class Tee:
         else:
             self._on_end = on_end
 
+    @contextmanager
+    def _to_its_end(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.look()
+            if self._on_end is not None:
+                self._on_error(error)
+            raise
+        self.look(is_whole=True)
+
     def _keep(self, part: bytes) -> None:
         self._size += len(part)
         if self._size <= MAX_BODY_BYTES:
             self._parts.append(part)
 
 
-def tee(library: Any, stream: Any, on_end: OnEnd) -> Tee:
+def tee(library: Any, stream: Any, on_end: OnEnd, on_error: Callable[[Exception], None]) -> Tee:
     kinds = tuple(kind for kind in (library.SyncByteStream, library.AsyncByteStream) if isinstance(stream, kind))
-    return _tee_type(kinds)(stream, on_end)
+    return _tee_type(kinds)(stream, on_end, on_error)
 
 
 @cache

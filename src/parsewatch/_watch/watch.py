@@ -13,7 +13,7 @@ from parsewatch._runtime import runtime
 from parsewatch._watch.call import Call, public
 from parsewatch._watch.lifecycle import close
 from parsewatch._watch.options import Options, argument_getter
-from parsewatch._watch.state import CallState, current_call
+from parsewatch._watch.state import CallState, current_call, set_current
 from parsewatch._watch.wrappers import wrap
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -42,7 +42,11 @@ class Watch:
         if is_generator and (options.count or options.spoke):
             raise TypeError("count= and spoke= take a return value; a generator's items are what it yields")
         _declare(options)
-        return cast(Function, functools.wraps(function)(wrap(function, options)))
+        watched = functools.wraps(function)(wrap(function, options))
+        for name in ("cache_clear", "cache_info", "cache_parameters"):
+            if hasattr(target, name):
+                setattr(watched, name, getattr(target, name))
+        return cast(Function, watched)
 
     def __enter__(self) -> Call:
         options = self._options
@@ -64,7 +68,7 @@ class Watch:
             # Left in another context than it was entered in, as by a framework's thread pool.
             call = next(reversed(self._open))
         elif call is current:
-            current_call.set(call.parent)
+            set_current(call.parent)
         del self._open[call]
         close(call, error=error)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from parsewatch._watch.lifecycle import Yielded, close, read_argument
 from parsewatch._watch.options import Options
-from parsewatch._watch.state import CallState, current_call
+from parsewatch._watch.state import CallState, current_call, set_current
 
 AnyFunction = Callable[..., Any]
 
@@ -69,7 +69,7 @@ async def _finish(call: CallState, coroutine: Coroutine[Any, Any, Any]) -> Any:
     except BaseException as error:
         # The collector closes an abandoned coroutine in whatever context happens to be running.
         if current_call.get() is call:
-            current_call.set(outside)
+            set_current(outside)
         close(call, error=error)
         raise
     current_call.set(outside)
@@ -88,12 +88,12 @@ class _Turn:
 
     def __enter__(self) -> None:
         self._outside = current_call.get()
-        current_call.set(self._inside)
+        set_current(self._inside)
 
     def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
         # A block inside the generator stays open across its yields.
         self._inside = current_call.get()
-        current_call.set(self._outside)
+        set_current(self._outside)
         if error is None:
             self.yielded += 1
 

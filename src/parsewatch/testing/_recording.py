@@ -27,7 +27,7 @@ class Recording:
 def recording() -> Iterator[Recording]:
     """Record every answer and call of this process, in any thread or task, until the block ends.
 
-    Meanwhile nothing reaches the real metrics, sinks, spans or capture directory.
+    Meanwhile nothing reaches the real metrics, log, sinks, spans or capture directory.
     """
     recorded = Recording()
 

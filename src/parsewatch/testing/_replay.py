@@ -1,5 +1,6 @@
 """Running captured answers again, and comparing counts and outcomes with what they were."""
 
+import inspect
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from typing import Any
 
 from parsewatch._fixtures import Fixture, fixture_paths, load_fixture
 from parsewatch._imports import load
-from parsewatch._outcomes import Outcome
+from parsewatch._outcomes import Outcome, UnreadableAnswer
 from parsewatch._reading.exceptions import classify
 from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reading import AnyReading, Reading
@@ -65,6 +66,10 @@ def replay(
         return _compare(fixture, run(lambda: parser(fixture.text)))
     if call is None:
         return _compare(fixture, reading=read(to_reply(fixture.text, fixture.finish_reason)))
+    try:
+        inspect.signature(call).bind(fixture.prompt, **fixture.params)
+    except TypeError as error:
+        raise TypeError(f"the call must take (prompt, **params): {error}") from None
     ran = run(lambda: call(fixture.prompt, **fixture.params))
     is_answer = isinstance(ran.returned, str | bytes) or from_response(ran.returned) is not None
     return _compare(fixture, reading=read(to_reply(ran.returned))) if is_answer else _compare(fixture, ran)
@@ -72,7 +77,7 @@ def replay(
 
 def _cannot_replay(fixture: Fixture, parser: object, call: object) -> str | None:
     if call is not None:
-        return "no prompt was captured" if fixture.prompt is None else None
+        return "no prompt; capture one with pw.instrument or call.attach(prompt=)" if fixture.prompt is None else None
     if fixture.is_clipped:
         return "its text was clipped"
     if fixture.outcome in _NO_ANSWER and not fixture.text:
@@ -85,7 +90,7 @@ def _load_type(path: str | None) -> Any:
         return None
     # A fixture is only data: it may name a type to validate with, and nothing else.
     if path.startswith("__main__:") or "<locals>" in path or not isinstance(loaded := load(path), type):
-        raise ValueError(f"cannot import the type {path}; pass it as the schema or the item")
+        raise ValueError(f"cannot import the type {path}; name it with --schema or --item, as module:Name")
     return loaded
 
 
@@ -107,6 +112,9 @@ def _compare(fixture: Fixture, ran: Run | None = None, reading: AnyReading | Non
 def _regression(
     fixture: Fixture, outcome: Outcome | None, items: int, raised: str | None, returned_before: int | None
 ) -> str | None:
+    is_now_loud = raised == UnreadableAnswer.__name__ and not (fixture.expected_items or returned_before)
+    if is_now_loud and not fixture.outcome.understood:
+        return None
     if raised and (fixture.expected_items is not None or returned_before is not None):
         return f"raised {raised}"
     if fixture.expected_items is not None:
