@@ -221,7 +221,9 @@ def test_runaway_answers_are_not_understood(unit):
     assert not read(unit * 50_000).understood
 
 
-@pytest.mark.parametrize("text", ["{" + " " * 500_000 + "x", "{x" + "`" * 150 + "x"], ids=["spaces", "backticks"])
+@pytest.mark.parametrize(
+    "text", ["{" + " " * 500_000 + "x", "{}" + " " * 500_000 + "x", "{x" + "`" * 150 + "x"], ids=range(3)
+)
 def test_no_pattern_backtracks_without_end(text):
     assert read(text).outcome == "no_json_found"
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-FORMAT = """<svg viewBox="0 0 {width} {height}" width="720" xmlns="http://www.w3.org/2000/svg">
+FORMAT = """<svg viewBox="0 0 {width} {height}" width="720" xml:space="preserve" xmlns="http://www.w3.org/2000/svg">
 <style>.{unique_id}-matrix {{ font: {char_height}px "DejaVu Sans Mono", Menlo, Consolas, monospace }}
 .{unique_id}-title {{ font: bold 18px sans-serif }}
 {styles}</style>

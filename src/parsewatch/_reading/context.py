@@ -32,7 +32,7 @@ _INTRODUCED = re.compile(r"(?::|\bis|\bare)[\s`]*\Z")
 _AFTER_KEY = re.compile(r"""(?P<alone>(?:\A|[\n,{])\s*"[^"\n]*)?"\s*:\s*\Z""")
 _AFTER_ENTRY = re.compile(r"(?:\}|(?<!\d)\])\s*,\Z")
 _MORE_JSON = re.compile(
-    r"""\s*(?:,\s*(?:\{\s*["']|"[^"\n]{0,80}"\s*[,\]])|,?\s*"[^"\n]{0,80}"\s*:"""
+    r"""\s*(?:,\s*(?:\{\s*["']|"[^"\n]{0,80}"\s*[,\]])|(?:,\s*)?"[^"\n]{0,80}"\s*:"""
     r"""|(?P<closer>[}\]])(?:[\s}\]]{0,20}(?P<more>,))?)"""
     # The rest of a string, which a stray quote ended early.
     r"""|[^\n{\[]{1,200}"(?:\s*[}\]]|,\s*"[^"\n]{0,80}"\s*:)"""
