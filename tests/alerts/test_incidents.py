@@ -112,7 +112,7 @@ def a_repr_reaches_the_screen(sick, number):
     pw.display(str({"risk_name": "Late delivery"}) if sick else "Late delivery", step="report")
 
 
-@incident(*PAGED, then=('step:parsewatch_counts:recent{outcome="truncated"}', 310))
+@incident(*PAGED, then=('step:parsewatch_counts:recent{outcome="truncated"} / on () step:parsewatch_answers:recent', 1))
 def answers_are_cut_at_the_cap(sick, number):
     with pw.watch("extract"):
         read(chat(CUT, "length") if sick else chat(GOOD))
@@ -127,7 +127,7 @@ def deadline(sick):
     return 0.0005 if sick else 60
 
 
-@incident(*PAGED, then=('step:parsewatch_counts:recent{outcome="timeout"}', 310))
+@incident(*PAGED, then=('step:parsewatch_counts:recent{outcome="timeout"} / on () step:parsewatch_answers:recent', 1))
 def a_deadline_inside_expires(sick, number):
     @pw.watch("extract")
     async def extract():

@@ -22,6 +22,7 @@ BLOCKS = [
     "Sure [1]:\n```\n{}\n```\nSee {{notes}} and [2].",
     '<think>Perhaps {{"a": [1]}} or {{"b": </think>\n{}<|im_end|>',
     'Draft {{"a": 1}}\n</think>\n\n{}',
+    "So\r\t{}\rDone",
     "\ufeff<answer>{}</answer>",
 ]
 INLINE = ["It is {} as asked.", "From [order 7](https://example.com/7), {}, with {{care}}."]

@@ -21,7 +21,7 @@ ARRAY_OPENS = (
 
 _REACH = 80
 _FENCE_OR_TAG = r"(?:``` ?\w*|[\w|/｜]>|\[/?[A-Z_]+\]|\|\w+\||▷|\*\*)"
-_STARTS_LINE = re.compile(rf"(?:\A|\n|{_FENCE_OR_TAG})[ \t\ufeff]*[\"'`]?\Z")
+_STARTS_LINE = re.compile(rf"(?:\A|[\r\n]|[ \t]{{40}}|{_FENCE_OR_TAG})[ \t\ufeff]*[\"'`]?\Z")
 _ENDS_LINE = re.compile(r"[\"'`]?[ \t]*(?:\Z|[\r\n<]|``|\*\*|\[/[A-Z_]+\])")
 _ENDS_SENTENCE = re.compile(r"`?\.?[ \t]*(?:\Z|[\r\n])")
 _CITATION = re.compile(r"\[\d{1,4}(?:, ?\d{1,3}){0,9}\]")

@@ -95,7 +95,7 @@ def _read_text(text: str, shape: Shape, pick: Pick | None, repair: Repair | None
         return Reading(Outcome.OVERSIZED)
 
     # Most answers are one valid value, bare or fenced, and need no search.
-    bare = text.strip(" \n\r`").removeprefix("json").lstrip()
+    bare = text.strip(" \n\r\t`").removeprefix("json").lstrip()
     if bare and bare[0] in "{[" and bare[-1] in "}]":
         value = parse_if_plain(bare)
         if value is not _MALFORMED:
