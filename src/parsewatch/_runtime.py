@@ -11,6 +11,7 @@ from typing import Any
 from prometheus_client import REGISTRY, CollectorRegistry
 from prometheus_client.multiprocess import MultiProcessCollector
 
+from parsewatch import _log
 from parsewatch._metrics import processes
 from parsewatch._metrics.counts import Counts
 from parsewatch._metrics.ledger import DEFAULT_MAX_RULES, MAX_STEPS, Expectations, Ledger, Reason, StepMeter
@@ -30,7 +31,7 @@ FLUSH_SECONDS = 5.0
 
 
 class Runtime:
-    """Nothing is created until a step is declared or counted, and a forked child starts again from zero."""
+    """Nothing is created until it is declared, counted or scraped, and a forked child starts again from zero."""
 
     def __init__(self) -> None:
         self.registry: CollectorRegistry = REGISTRY
@@ -42,9 +43,12 @@ class Runtime:
         directory = os.getenv("PARSEWATCH_CAPTURE")
         self.capture = FixtureWriter(Capture(directory)) if directory else None
         self.declared: dict[str, tuple[Expectations, Labels]] = {}
-        self._is_registered = False
         self._isolated: Ledger | None = None
         self._reset()
+        try:
+            REGISTRY.register(self.collector)
+        except ValueError:
+            _log.warn("parsewatch.counts_incomplete", reason="internal_error", detail="our metric names are taken")
 
     def _reset(self) -> None:
         self.lock = threading.RLock()
@@ -74,10 +78,6 @@ class Runtime:
             _apply(counts.ledger.step(step), *declaration)
         if self.servers:
             counts.adopt_workers()
-        with self.guard("cannot register with the Prometheus registry"):
-            if not self._is_registered:
-                self._is_registered = True
-                self.registry.register(self.collector)
         with self.guard("cannot start sending counts; check the PARSEWATCH_ and OTEL_ variables"):
             self.start_sending()
 
@@ -86,7 +86,7 @@ class Runtime:
             registry.register(self.collector)
             with suppress(KeyError):
                 self.registry.unregister(self.collector)
-            self.registry, self._is_registered = registry, True
+            self.registry = registry
             self.start_counting()
 
     def start_sending(self) -> None:
@@ -179,7 +179,7 @@ class Runtime:
     def isolated(self, sink: Sink) -> Iterator[None]:
         """Send everything to `sink` and nowhere else, then put the earlier state back."""
         saved = (self._isolated, self.meters, self.sinks, self.capture, self.telemetry, self.log)
-        store = SharedStore([], print) if processes.multiprocess_directory() else MemoryStore()
+        store = SharedStore([], lambda _: None) if processes.multiprocess_directory() else MemoryStore()
         self._isolated, self.meters, self.sinks, self.capture = Ledger(store), {}, (sink,), None
         self.telemetry, self.log = Telemetry(self.counts), SilentLog()
         self.telemetry.is_settled = True

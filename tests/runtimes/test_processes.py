@@ -138,9 +138,13 @@ def test_sigkill_loses_nothing(tmp_path):
     assert (done.returncode, metrics.outcomes()) == (137, exact(200))
 
 
-@pytest.mark.parametrize("shared", [True, False], ids=["run", "serve"])
-def test_no_child_hangs_when_forked_beside_a_busy_thread(shared, tmp_path):
+@pytest.mark.parametrize("export", ["run", "serve", "provider"])
+def test_no_child_hangs_when_forked_beside_a_busy_thread(export, tmp_path):
+    shared = export == "run"
     main = f"""
+if {export == "provider"}:
+    from opentelemetry.sdk.metrics import MeterProvider, export
+    pw.configure(meter_provider=MeterProvider([export.InMemoryMetricReader()]))
 port = None if {shared} else pw.serve(0)
 sys.setswitchinterval(1e-5)
 def spin():
@@ -151,6 +155,8 @@ threading.Thread(target=spin, daemon=True).start()
 for number in range(40):
     if (pid := os.fork()) == 0:
         signal.alarm(20)
+        with pw.watch("busy"):
+            pw.record("ok")
         work(number)
         os._exit(0)
     assert os.waitpid(pid, 0)[1] == 0

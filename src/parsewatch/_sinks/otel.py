@@ -4,6 +4,8 @@ Counters and gauges are observed from the same store that Prometheus scrapes, so
 and a provider that is set late misses nothing. OpenTelemetry has no observable histogram.
 """
 
+import os
+import threading
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -21,6 +23,20 @@ from parsewatch._sinks.publisher import Destination
 
 _EXEMPLAR_SECONDS = 300
 
+# A child forked while another thread is inside the SDK would inherit its locks, and hang on them.
+_recording = threading.RLock()
+
+
+def _start_afresh() -> None:
+    global _recording
+    _recording = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=lambda: _recording.acquire(), after_in_parent=lambda: _recording.release(), after_in_child=_start_afresh
+    )
+
 
 class Bridge:
     def __init__(self, provider: Any, samples: Callable[[Metric], list[Sample]]) -> None:
@@ -28,7 +44,7 @@ class Bridge:
         self.is_retired = False
         self._provider = provider
         self._samples = samples
-        self.histograms: dict[Metric, Callable[[float, dict[str, str]], None]] = {}
+        self._histograms: dict[Metric, Callable[[float, dict[str, str]], None]] = {}
         meter = metrics.get_meter("parsewatch", meter_provider=provider)
         for metric in METRICS:
             about: dict[str, Any] = {
@@ -38,16 +54,20 @@ class Bridge:
             }
             if metric.kind == "histogram":
                 histogram = meter.create_histogram(**about, explicit_bucket_boundaries_advisory=metric.buckets)
-                self.histograms[metric] = histogram.record
+                self._histograms[metric] = histogram.record
             else:
                 create = getattr(meter, f"create_observable_{metric.kind}")
-                create(**about, callbacks=[partial(self._observe, metric)])
+                create(**about, callbacks=[partial(self._observations, metric)])
 
     @property
     def provider(self) -> Any:
         """The provider that really exports, or None while there is only the API's stand-in."""
         provider = self._provider or metrics.get_meter_provider()
         return None if type(provider).__module__.startswith("opentelemetry.metrics") else provider
+
+    def observe(self, metric: Metric, step: str, value: float) -> None:
+        with _recording:
+            self._histograms[metric](value, {"step": step})
 
     def feeds(self, collectors: list[Any]) -> bool:
         """Whether the provider's Prometheus reader is among a registry's collectors. No public API tells."""
@@ -77,7 +97,7 @@ class Bridge:
         ids = span.get_span_context()
         return {"trace_id": f"{ids.trace_id:032x}", "span_id": f"{ids.span_id:016x}"} if ids.is_valid else None
 
-    def _observe(self, metric: Metric, _options: Any) -> Iterable[metrics.Observation]:
+    def _observations(self, metric: Metric, _options: Any) -> Iterable[metrics.Observation]:
         samples = [] if self.is_retired else self._samples(metric)
         return [metrics.Observation(each.value, each.labels, _context(each)) for each in samples]
 

@@ -2,8 +2,6 @@
 
 import itertools
 import sys
-import time
-from collections import Counter
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
@@ -14,8 +12,9 @@ from parsewatch._reading.reading import AnyReading
 from parsewatch._reading.reply import Reply
 from parsewatch._reading.shapes import Shape
 from parsewatch._runtime import runtime
-from parsewatch._sinks.capture import import_path
 from parsewatch._sinks.telemetry import API_MODULE
+from parsewatch._watch.capturing import capture_answer
+from parsewatch._watch.retries import hold_or_lose
 from parsewatch._watch.state import MAX_LISTED_ANSWERS, CallState, Entry, Prompt
 
 if TYPE_CHECKING:
@@ -26,8 +25,6 @@ last_loose_failure: ContextVar[str | None] = ContextVar("parsewatch.loose_failur
 """The step of the last answer read outside any call, if it was unreadable."""
 
 NO_REPLY = Reply("")
-
-_MAX_RETRY_SECONDS = 600
 
 
 def count_answer(
@@ -53,7 +50,7 @@ def count_answer(
     trace = mark_span(meter, outcome, model, reply.stop) if API_MODULE in sys.modules else None
     if is_unreadable:
         meter.answers[outcome, model, version](1.0, trace)
-        _hold_or_lose(call, meter, trace)
+        hold_or_lose(call, meter, trace)
     else:
         meter.answers[outcome, model, version](1.0)
     if offered:
@@ -70,7 +67,7 @@ def count_answer(
     fixture = None
     if runtime.capture and runtime.capture.wants(outcome, is_lost=call is not None and call.parser_lost_all):
         with runtime.guard("cannot capture an answer", meter.label):
-            fixture = _capture(call, meter, reading, reply, model, shape, prompt, pick)
+            fixture = capture_answer(call, meter, reading, reply, model, shape, prompt, pick)
     length = None if reply is NO_REPLY else reply.length()
     order = next_order() if order is None else order
     entry = Entry(order, meter.label, outcome, length, reply.stop, offered, kept, model and as_label(model), fixture)
@@ -90,12 +87,6 @@ def count_stage(call: CallState | None, meter: StepMeter, stage: str, before: fl
         meter.nothing_kept[stage](1)
     if call is not None:
         call.add_stage(stage, before, after)
-
-
-def count_unreadable(meter: StepMeter, answers: int, *, recovered: bool, trace: dict[str, str] | None = None) -> None:
-    meter.unreadable[recovered](answers, trace)
-    if not recovered:
-        meter.last_unreadable(time.time())
 
 
 def mark_span(meter: StepMeter, outcome: Outcome, model: str | None, stop: str | None) -> dict[str, str] | None:
@@ -122,28 +113,6 @@ def _fields(entry: Entry) -> dict[str, Any]:
     return {**fields, "outcome": entry.outcome.value, "understood": UNDERSTOOD[entry.outcome]}
 
 
-def _hold_or_lose(call: CallState | None, meter: StepMeter, trace: dict[str, str] | None) -> None:
-    if call is not None:
-        with runtime.lock:
-            if retrying := [each for each in call.lineage() if each.options.retrying]:
-                _hold(retrying[-1], meter)
-                return
-    count_unreadable(meter, 1, recovered=False, trace=trace)
-
-
-def _hold(call: CallState, meter: StepMeter) -> None:
-    if call.held is None:
-        call.held = Counter()
-    if not call.held_since or call.last_outcome is None or call.last_outcome.understood:
-        call.held_since = time.time()
-    call.held[meter] += 1
-    # A retry loop that never gives up never closes, and must page all the same.
-    if time.time() - call.held_since > _MAX_RETRY_SECONDS:
-        for each, answers in call.held.items():
-            count_unreadable(each, answers, recovered=False)
-        call.held.clear()
-
-
 def _tell_calls(innermost: CallState, entry: Entry, was_raised: bool) -> None:
     understood = UNDERSTOOD[entry.outcome]
     for call in innermost.lineage():
@@ -163,35 +132,3 @@ def _tell_calls(innermost: CallState, entry: Entry, was_raised: bool) -> None:
             call.kept_entries = (call.kept_entries or 0) + entry.kept
         if entry.order > call.last_order:
             call.last_order, call.last_outcome, call.last_was_raised = entry.order, entry.outcome, was_raised
-
-
-def _capture(
-    call: CallState | None,
-    meter: StepMeter,
-    reading: AnyReading,
-    reply: Reply,
-    model: str | None,
-    shape: Shape | None,
-    prompt: Prompt | None,
-    pick: str | None,
-) -> str | None:
-    assert runtime.capture is not None
-    attached = (each.prompt for each in call.lineage() if each.prompt) if call else ()
-    prompt = prompt or next(iter(attached), Prompt())
-    name, is_new = runtime.capture.save(
-        step=meter.label,
-        outcome=reading.outcome,
-        text=reply.written(),
-        model=model and as_label(model),
-        finish_reason=reply.stop,
-        key=shape and shape.key,
-        schema_type=shape and import_path(shape.schema),
-        item_type=shape and import_path(shape.item),
-        pick=pick,
-        is_json=shape is not None,
-        prompt=prompt.content,
-        params=prompt.params,
-    )
-    if name and is_new and call is not None:
-        call.fixtures = [*(call.fixtures or ()), name]
-    return name

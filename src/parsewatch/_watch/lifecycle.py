@@ -16,19 +16,19 @@ from parsewatch._reading.reply import to_reply
 from parsewatch._runtime import runtime
 from parsewatch._sinks.telemetry import API_MODULE
 from parsewatch._watch import completions
-from parsewatch._watch.answers import as_record, count_stage, count_unreadable, mark_span
+from parsewatch._watch.answers import as_record, count_stage, mark_span
 from parsewatch._watch.call import receipt_of
+from parsewatch._watch.capturing import complete_fixtures
 from parsewatch._watch.errors import count_escaping, is_cancellation
 from parsewatch._watch.options import NOT_PASSED, Options, is_number
 from parsewatch._watch.requests import count_unanswered
+from parsewatch._watch.retries import is_amplified, settle_retries
 from parsewatch._watch.signals import count_decision
 from parsewatch._watch.state import CallState, Entry
 
 NO_VALUE: Any = object()
 """What a block returns."""
 
-# With no max_attempts, a call is amplified past this many attempts for each understood answer.
-_USUAL_ATTEMPTS = 3
 _CONTAINERS = (str, bytes, dict, tuple, set, frozenset)
 # Looking a member up on its enum is slow before Python 3.12.
 _UNVERIFIED, _UNEXPLAINED_EMPTY, _UNOBSERVED = (
@@ -97,8 +97,12 @@ def close(call: CallState, returned: Any = NO_VALUE, error: BaseException | None
             _count_spoke(call, returned)
         if API_MODULE in sys.modules:
             _tell_opentelemetry(call, meter, duration)
-        if runtime.sinks or call.fixtures:
-            _publish(call, meter)
+        if call.fixtures:
+            complete_fixtures(call, meter)
+        if runtime.sinks:
+            if call.fallback is not None:
+                runtime.emit(as_record(Entry(0, meter.label, call.fallback)))
+            runtime.emit(receipt_of(call))
     except Exception as fault:
         call.is_closed = True
         runtime.problem("internal_error", "cannot close a call", fault)
@@ -120,8 +124,8 @@ def _weigh(call: CallState, meter: StepMeter, returned: Any, items: int | None, 
 
     ended_well = call.last_outcome is not None and call.last_outcome.understood is True
     if call.options.retrying:
-        _settle_retries(call, ended_well)
-    if _is_amplified(call):
+        settle_retries(call, ended_well)
+    if is_amplified(call):
         meter.amplified(1)
     call.errors = call.argument = call.counted_digests = None
 
@@ -156,26 +160,6 @@ def _weigh_argument(
     if reading.understood:
         return Result.SWALLOWED if call.parser_lost_all else None
     return Result.SWALLOWED if is_empty else Result.DEGRADED
-
-
-def _settle_retries(call: CallState, recovered: bool) -> None:
-    with runtime.lock:
-        if recovered:
-            newly = call.unreadable - call.recovered
-            for each in call.lineage():
-                each.recovered += newly
-        held, call.held, call.is_closed = call.held, None, True
-    for meter, answers in (held or {}).items():
-        count_unreadable(meter, answers, recovered=recovered)
-
-
-def _is_amplified(call: CallState) -> bool:
-    attempts = call.requests - call.side_requests
-    if call.options.max_attempts is not None:
-        return max(attempts, call.answers) > call.options.max_attempts
-    if call.options.retrying:
-        attempts = max(attempts, call.answers)
-    return attempts > _USUAL_ATTEMPTS * max(1, call.answers - call.unreadable)
 
 
 def _count_items(options: Options, returned: Any) -> int | None:
@@ -222,16 +206,4 @@ def _tell_opentelemetry(call: CallState, meter: StepMeter, duration: float) -> N
     elif not runtime.telemetry.is_settled:
         runtime.connect()
     if (bridge := runtime.telemetry.bridge) is not None:
-        bridge.histograms[catalogue.DURATION](duration, {"step": meter.label})
-
-
-def _publish(call: CallState, meter: StepMeter) -> None:
-    if runtime.capture:
-        prompt, params = call.prompt or (None, None)
-        for name in call.fixtures or ():
-            with runtime.guard("cannot capture an answer", meter.label):
-                runtime.capture.amend(name, returned_items=call.items, prompt=prompt, params=params)
-    if runtime.sinks:
-        if call.fallback is not None:
-            runtime.emit(as_record(Entry(0, meter.label, call.fallback)))
-        runtime.emit(receipt_of(call))
+        bridge.observe(catalogue.DURATION, meter.label, duration)

@@ -187,7 +187,7 @@ def _observe(meter: StepMeter, metric: Metric, value: float) -> None:
     if not runtime.telemetry.is_settled:
         runtime.connect()
     if (bridge := runtime.telemetry.bridge) is not None:
-        bridge.histograms[metric](value, {"step": meter.label})
+        bridge.observe(metric, meter.label, value)
 
 
 def display(value: object, *, step: str | None = None) -> str:
