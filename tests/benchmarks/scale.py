@@ -1,4 +1,4 @@
-"""Every other verb and command, at a usual size and at ten times that. Growth past 10 is a fault."""
+"""Every other verb and command, at a usual size and at ten times that. Growth well past 10 is a fault."""
 
 import asyncio
 import json
@@ -113,7 +113,7 @@ WORK = [
     ("`read`, items with one invalid", 20, reading(lambda size: order(size).replace('"qty": 0', '"qty": null'))),
     ("`read`, items with a trailing comma", 20, reading(lambda size: order(size)[:-2] + ",]}")),
     *(
-        (f"`read`, runaway `{unit}`", 100_000, reading(lambda size, unit=unit: unit * size))
+        (f"`read`, runaway `` {unit} ``", 100_000, reading(lambda size, unit=unit: unit * size))
         for unit in ("{", "[1] ", '{"a":,} ', "<think>", "``` ", "</think>")
     ),
     ("`read_stream`, items", 20, streamed),

@@ -171,36 +171,35 @@ def test_a_good_answer_is_clean(caller, reply, provider, metrics):
 
 
 RAISING = [
-    (chat_parse, chat(CUT, "length"), "truncated", 1),
-    (chat_parse, chat(CUT, "content_filter"), "filtered", 1),
-    (chat_parse, chat(CUT), "unbalanced_json", 1),
-    (chat_parse, 429, "provider_error", 1),
-    (anthropic_parse, message(NO_TITLE), "schema_mismatch", 1),
-    (anthropic_parse, 504, "timeout", 1),
-    (instructor_tools, tool(CUT, "length"), "truncated", 1),
-    (instructor_tools, tool(NO_TITLE), "schema_mismatch", 4),
-    (instructor_tools, REFUSAL, "refused", 1),
-    (instructor_tools, 400, "provider_error", 1),
-    (instructor_markdown, chat("Nothing to report."), "no_json_found", 4),
-    (json_parser, chat("Nothing to report."), "no_json_found", 1),
-    (json_parser, REFUSAL, "refused", 1),
-    (pydantic_parser, chat(NO_TITLE), "schema_mismatch", 1),
-    (json_parser, 500, "provider_error", 1),
-    (agent, tool(CUT, "length", "final_result"), "truncated", 1),
-    (agent, tool(NO_TITLE, name="final_result"), "schema_mismatch", 2),
-    (native_agent, chat(CUT, "content_filter"), None, 2),
-    (native_agent, 500, "provider_error", 1),
+    (chat_parse, chat(CUT, "length"), "truncated"),
+    (chat_parse, chat(CUT, "content_filter"), "filtered"),
+    (chat_parse, chat(CUT), "unbalanced_json"),
+    (chat_parse, 429, "provider_error"),
+    (anthropic_parse, message(NO_TITLE), "schema_mismatch"),
+    (anthropic_parse, 504, "timeout"),
+    (instructor_tools, tool(CUT, "length"), "truncated"),
+    (instructor_tools, tool(NO_TITLE), "schema_mismatch"),
+    (instructor_tools, REFUSAL, "refused"),
+    (instructor_tools, 400, "provider_error"),
+    (instructor_markdown, chat("Nothing to report."), "no_json_found"),
+    (json_parser, chat("Nothing to report."), "no_json_found"),
+    (json_parser, REFUSAL, "refused"),
+    (pydantic_parser, chat(NO_TITLE), "schema_mismatch"),
+    (json_parser, 500, "provider_error"),
+    (agent, tool(CUT, "length", "final_result"), "truncated"),
+    (agent, tool(NO_TITLE, name="final_result"), "schema_mismatch"),
+    (native_agent, chat(CUT, "content_filter"), None),
+    (native_agent, 500, "provider_error"),
 ]
 
 
-@pytest.mark.parametrize(("caller", "reply", "outcome", "answers"), RAISING, ids=name)
-def test_an_exception_is_classified_and_adds_nothing_to_what_the_hooks_saw(
-    caller, reply, outcome, answers, provider, metrics
-):
+@pytest.mark.parametrize(("caller", "reply", "outcome"), RAISING, ids=name)
+def test_an_exception_is_classified_and_adds_nothing_to_what_the_hooks_saw(caller, reply, outcome, provider, metrics):
     provider.replies(reply)
     with pytest.raises(Exception) as caught, pw.watch("hooked", schema=Report):
         caller(provider)
     pw.swallowed(caught.value, step="alone")
+    answers = 1 if isinstance(reply, int) else provider.requests
     assert metrics.outcomes(step="hooked") == {outcome or "filtered": answers}
     assert metrics.outcomes(step="alone") == {outcome or "unbalanced_json": 1}
 

@@ -11,7 +11,7 @@ from parsewatch._reading.reading import AnyReading, Reading, RepairedToNothing
 from parsewatch._reading.reply import NO_DATA, Reply
 from parsewatch._reading.shapes import Shape, whole
 from parsewatch._reading.spans import Scan, Span
-from parsewatch._reading.syntax import parse, parse_as_typed, parse_if_plain
+from parsewatch._reading.syntax import parse, parse_as_typed, parse_if_whole
 
 MAX_BYTES = 16 * 1024 * 1024
 
@@ -97,7 +97,7 @@ def _read_text(text: str, shape: Shape, pick: Pick | None, repair: Repair | None
     # Most answers are one valid value, bare or fenced, and need no search.
     bare = text.strip(" \n\r\t`").removeprefix("json").lstrip()
     if bare and bare[0] in "{[" and bare[-1] in "}]":
-        value = parse_if_plain(bare)
+        value = parse_if_whole(bare)
         if value is not _MALFORMED:
             return Reading(value) if type(value) is Outcome else shape.fit(value)
 

@@ -7,7 +7,7 @@ from typing import Any
 from parsewatch._outcomes import Outcome
 from parsewatch._reading import reasoning
 from parsewatch._reading.context import ARRAY_OPENS, OBJECT_OPENS, Standing, is_piece, lead, standing
-from parsewatch._reading.syntax import find_end, mask_escapes, parse_as_typed, parse_if_plain
+from parsewatch._reading.syntax import find_end, mask_escapes, parse_as_typed, parse_if_whole
 
 
 def _any_case(markers: tuple[str, ...]) -> list[str]:
@@ -120,7 +120,7 @@ class Scan:
         """The value (None if it is not parsed yet) or its flaw, and its end."""
         if self._plain_shots and start < self._last_closer:
             self._plain_shots -= 1
-            value = parse_if_plain(self._text[start : self._last_closer])
+            value = parse_if_whole(self._text[start : self._last_closer])
             if value is not Outcome.MALFORMED_JSON:
                 self._valid_until = self._last_closer - _LONGEST_MARKER
                 return value, len(self._text) if value is Outcome.UNBALANCED_JSON else self._last_closer
@@ -136,7 +136,7 @@ class Scan:
         masked = self._without_escapes()
         end = masked.find('"', start) if masked[start - 1] == '"' else -1
         inner = _parse(self._text[start - 1 : end + 1]) if end > 0 else None
-        value = None if inner is None or isinstance(inner, Outcome) else parse_if_plain(inner)
+        value = None if inner is None or isinstance(inner, Outcome) else parse_if_whole(inner)
         return (value, end) if isinstance(value, dict | list) else None
 
     def _without_escapes(self) -> str:

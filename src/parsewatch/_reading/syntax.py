@@ -26,13 +26,18 @@ def parse(source: str) -> Any:
     return from_json(source.encode(), allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys")
 
 
-def parse_if_plain(source: str) -> Any:
-    """The value, if `source` is one valid object or array; else the flaw, as far as one parse shows it."""
+def parse_if_whole(source: str) -> Any:
+    """The value, if `source` is one readable object or array; else the flaw, as far as the parser shows it."""
     try:
         # The extra level makes the parser's own depth limit fall within MAX_DEPTH.
         values = parse(f"[{source}]")
     except ValueError as error:
-        return Outcome.UNBALANCED_JSON if str(error).startswith("EOF") else Outcome.MALFORMED_JSON
+        if not str(error).startswith(("control character", "invalid escape")):
+            return Outcome.UNBALANCED_JSON if str(error).startswith("EOF") else Outcome.MALFORMED_JSON
+        try:
+            values = parse_as_typed(f"[{source}]")
+        except ValueError:
+            return Outcome.MALFORMED_JSON
     return values[0] if len(values) == 1 else Outcome.MALFORMED_JSON
 
 
