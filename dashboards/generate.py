@@ -167,6 +167,7 @@ def step() -> dashboard.Dashboard:
     calls, decisions = rate("calls", STEP, "step"), rate("decisions", STEP, "step")
     by_version, by_instance = "model, prompt_version", "instance, shard"
     returned = total("calls", f'{STEP}, result!~"raised|cancelled"', by_instance)
+    returned = f"({returned} - ({total('uncounted_calls', STEP, by_instance)} or 0 * {returned}) > 0)"
     tries, matches = (
         f"sum by (rule) (max_over_time(parsewatch_rule_{what}_total{{{STEP}}}[$__range]))"
         for what in ("tries", "matches")

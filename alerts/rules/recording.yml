@@ -69,7 +69,10 @@ groups:
           sum by (job, step, window) (step:parsewatch_counts:sum{counter="unreadable_answers", recovered="false"})
           or 0 * step:parsewatch_answers:sum
       - record: step:parsewatch_allowed_loss:ratio
-        expr: clamp(1 - min by (job, step) (last_over_time(parsewatch_objective[3h])), 0.000001, 0.999999)
+        expr: |
+          clamp(1 - min by (job, step) (last_over_time(parsewatch_objective[3h])), 0.000001, 0.999999)
+          # The default objective, so that dropping the gauge by relabelling does not switch the page off.
+          or 0.05 * group by (job, step) (step:parsewatch_answers:sum)
       # How many standard deviations the loss lies above what the objective allows. One threshold then
       # suits any traffic and any objective.
       - record: step:parsewatch_lost_answers:sigmas

@@ -35,7 +35,7 @@ tests:
                 8% of the answers in step over were unreadable and not recovered, which is more than its objective allows.
               runbook_url: alerts/runbooks/ParsewatchUnreadableAnswers.md
 
-  - name: five of five page and four of four do not
+  - name: five of five page and four of four do not, at the default objective
     interval: 1m
     input_series:
       - series: 'parsewatch_start_timestamp_seconds{job="app", instance="a"}'
@@ -44,14 +44,10 @@ tests:
         values: 1+1x4 5+0x30
       - series: 'parsewatch_unreadable_answers_total{job="app", instance="a", step="over", recovered="false"}'
         values: 1+1x4 5+0x30
-      - series: 'parsewatch_objective{job="app", instance="a", step="over"}'
-        values: 0.95+0x40
       - series: 'parsewatch_answers_total{job="app", instance="a", step="under", outcome="truncated", understood="false"}'
         values: 1+1x3 4+0x30
       - series: 'parsewatch_unreadable_answers_total{job="app", instance="a", step="under", recovered="false"}'
         values: 1+1x3 4+0x30
-      - series: 'parsewatch_objective{job="app", instance="a", step="under"}'
-        values: 0.95+0x40
     alert_rule_test:
       - eval_time: 3m
         alertname: ParsewatchUnreadableAnswers

@@ -114,14 +114,15 @@ else:
 
 def test_a_child_that_outlives_its_owner_says_so(tmp_path):
     main = """
-parent = os.getpid()
+parent, (counted, tell) = os.getpid(), os.pipe()
 if os.fork() == 0:
     work(0)
+    os.write(tell, b"!")
     while os.getppid() == parent:
         time.sleep(0.01)
     print(pw.flush())
 else:
-    time.sleep(0.5)
+    os.read(counted, 1)
 """
     done = finish(script(tmp_path, WORK + main), PARSEWATCH_TEXTFILE=tmp_path / "out.prom")
     assert (done.stdout, Metrics((tmp_path / "out.prom").read_text).problems()) == ("False\n", {"unseen_process"})
