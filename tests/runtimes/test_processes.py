@@ -3,12 +3,13 @@
 import asyncio
 import shutil
 import sys
+import threading
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.answers import CUT, GOOD, read
-from support.metrics import Metrics, scraped
+from support.metrics import Metrics, fresh_metrics, scraped
 from support.processes import PARSEWATCH, finish, free_port, running, script, wait_until
 
 import parsewatch as pw
@@ -64,6 +65,24 @@ def test_sixteen_threads_and_ten_thousand_tasks(metrics):
     asyncio.run(main())
     assert metrics.outcomes() == exact(26_000)
     assert metrics.total("unreadable_answers_total") == 6_500
+
+
+def test_threads_that_meet_a_step_at_once_keep_its_objective():
+    def enter(barrier):
+        barrier.wait()
+        with pw.watch("step", objective=0.7):
+            pass
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        for _ in range(20):
+            metrics = fresh_metrics()
+            with ThreadPoolExecutor(8) as pool:
+                list(pool.map(enter, [threading.Barrier(8)] * 8))
+            assert (metrics.total("objective"), metrics.total("calls_total")) == (0.7, 8)
+    finally:
+        sys.setswitchinterval(interval)
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])

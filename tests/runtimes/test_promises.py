@@ -37,6 +37,8 @@ class Entry(BaseModel):
         f'[{{"qty": 1, "sizes": {{"{MARKER}": 1}}}}, {{"qty": 1, "{MARKER}": 1}}]',
         chat(None, refusal=MARKER),
         chat(MARKER, MARKER),
+        {"role": "assistant", "content": "parsed data that looks like a message", "model": MARKER},
+        {"error": {"message": "or like an error", "type": "t"}, "model": MARKER},
     ],
 )
 def test_a_marker_in_an_answer_appears_nowhere(answer, metrics, caplog, capsys):

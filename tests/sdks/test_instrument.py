@@ -112,6 +112,39 @@ def test_a_stream_that_dies_half_way_is_counted_once(reports, provider, metrics)
     assert metrics.outcomes() == {"timeout": 1}
 
 
+def test_a_request_still_in_flight_when_its_call_ends_has_not_failed(provider, metrics):
+    arrived, release = threading.Event(), threading.Event()
+    provider.replies(lambda handler: [arrived.set(), release.wait(20), handler.reply(chat(GOOD))])
+
+    async def main():
+        with pw.watch("step", key="items"):
+            task = asyncio.create_task(provider.async_openai().chat.completions.create(**ASK))
+            await asyncio.to_thread(arrived.wait, 20)
+        release.set()
+        await task
+
+    asyncio.run(main())
+    assert metrics.outcomes() == {"ok": 1}
+
+
+def test_async_requests_that_failed_and_were_swallowed_are_lost(provider, metrics):
+    provider.replies(400)
+
+    async def ask(content):
+        with suppress(openai.APIError):
+            await provider.async_openai().chat.completions.create(
+                model="m", messages=[{"role": "user", "content": content}]
+            )
+
+    async def main():
+        with pw.watch("step", key="items"):
+            await asyncio.gather(ask("a"), ask("b"))
+            await ask("c")
+
+    asyncio.run(main())
+    assert metrics.outcomes() == {"provider_error": 3}
+
+
 def test_other_responses_are_not_answers(provider, metrics):
     provider.replies(
         {"object": "list", "model": "e", "data": [{"embedding": [0.5], "index": 0}]},

@@ -1,6 +1,7 @@
 """Every kind of function and block goes through the same lifecycle, and is not changed by it."""
 
 import asyncio
+import contextvars
 import functools
 import gc
 import inspect
@@ -207,6 +208,14 @@ def test_tasks_inherit_the_call_and_bind_carries_it_to_threads(metrics):
     receipt = asyncio.run(main())
     assert (receipt.result, len(receipt.answers)) == ("degraded", 24)
     assert metrics.by("answers_total", "step") == {"fan_out": 24}
+
+
+def test_a_bound_coroutine_can_be_closed_from_another_context():
+    with pw.watch("step") as call:
+        abandoned = call.bind(asyncio.sleep)(0)
+        contextvars.copy_context().run(abandoned.send, None)
+    abandoned.close()
+    assert pw.current() is None
 
 
 def test_one_watch_serves_many_tasks_at_once(metrics):

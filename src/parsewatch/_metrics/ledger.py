@@ -1,5 +1,6 @@
 """The series of each step, kept within bounds, and the record of what parsewatch itself dropped."""
 
+import threading
 import time
 import zlib
 from collections.abc import Callable, Mapping
@@ -43,6 +44,7 @@ class Ledger:
         self.max_rules = max_rules
         self.learned_series = 0
         self._steps: dict[str, StepMeter] = {}
+        self._creating = threading.RLock()
         self._logged: set[tuple[str, str, str | None]] = set()
         self._count_error = store.updater(catalogue.INTERNAL_ERRORS, ())
         self._stamps = {reason: store.updater(catalogue.LAST_INCOMPLETE, (reason,)) for reason in get_args(Reason)}
@@ -52,7 +54,12 @@ class Ledger:
         if name not in self._steps and len(self._steps) >= MAX_STEPS:
             self.problem("label_cap", f"more than {MAX_STEPS} steps; the rest count as step={OTHER}")
             name = OTHER
-        return self._steps.get(name) or self._steps.setdefault(name, StepMeter(self, name))
+        if name not in self._steps:
+            # A second meter for the step would put the default objective back over a declared one.
+            with self._creating:
+                if name not in self._steps:
+                    self._steps[name] = StepMeter(self, name)
+        return self._steps[name]
 
     def problem(self, reason: Reason, detail: str, error: BaseException | None = None, step: str | None = None) -> None:
         """Count something that parsewatch dropped, and log it the first time. `detail` holds no caller's text."""

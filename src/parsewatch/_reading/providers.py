@@ -123,10 +123,11 @@ RESPONSES = (
         "choices.0.message",
         "choices.0.message.role choices.0.message.content choices.0.finish_reason",
     ),
-    _chat("", "message", "message[role=assistant]", "finish_reason"),
-    _chat("choice", "", "[role=assistant]", "content tool_calls refusal"),
+    # Those two and an error name no model, so a `model` beside them is a parsed answer's own text.
+    _chat("", "message", "message[role=assistant]", "finish_reason")._replace(model=""),
+    _chat("choice", "", "[role=assistant]", "content tool_calls refusal")._replace(model=""),
     # An error body, as in a batch result or in the middle of a stream
-    Format(("error.message", "error.type error.status"), error="error"),
+    Format(("error.message", "error.type error.status"), error="error", model=""),
 )
 
 CHUNKS = (

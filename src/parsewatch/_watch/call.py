@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from parsewatch._metrics.ledger import as_label
 from parsewatch._runtime import runtime
 from parsewatch._watch.answers import as_record
-from parsewatch._watch.state import CallState, Entry, Prompt, current_call
+from parsewatch._watch.state import CallState, Entry, Prompt, awaited_in, current_call
 
 if TYPE_CHECKING:
     from parsewatch._receipts import Receipt
@@ -36,13 +36,6 @@ class Call:
         """`function`, made to count towards this call from any thread: `pool.map(call.bind(work), chunks)`."""
         state = self._state
 
-        async def awaited(coroutine: Any) -> Any:
-            token = current_call.set(state)
-            try:
-                return await coroutine
-            finally:
-                current_call.reset(token)
-
         @functools.wraps(function)
         def bound(*args: Any, **kwargs: Any) -> Any:
             token = current_call.set(state)
@@ -50,7 +43,7 @@ class Call:
                 returned = function(*args, **kwargs)
             finally:
                 current_call.reset(token)
-            return awaited(returned) if inspect.iscoroutine(returned) else returned
+            return awaited_in(state, returned) if inspect.iscoroutine(returned) else returned
 
         return cast(Function, bound)
 

@@ -1,5 +1,8 @@
 """Requests to a model that have brought no answer. Each is a lost answer unless a retry or a verb speaks for it."""
 
+import sys
+from typing import Any
+
 from parsewatch._outcomes import Outcome
 from parsewatch._reading.reading import Reading
 from parsewatch._runtime import runtime
@@ -13,7 +16,7 @@ def note_unanswered(call: CallState, prompt_digest: int, outcome: Outcome) -> No
     with runtime.lock:
         call.unanswered = unanswered = call.unanswered or {}
         if not call.is_closed and len(unanswered) < _MAX_UNANSWERED:
-            unanswered[prompt_digest] = (next_order(), outcome)
+            unanswered[prompt_digest] = (next_order(), outcome, _current_task())
 
 
 def note_answered(call: CallState, prompt_digest: int | None = None) -> None:
@@ -25,5 +28,16 @@ def note_answered(call: CallState, prompt_digest: int | None = None) -> None:
 
 def count_unanswered(call: CallState) -> None:
     unanswered, call.unanswered = call.unanswered, None
-    for order, outcome in list((unanswered or {}).values()):
-        count_answer(call, call.options.step, Reading(outcome), order=order)
+    for order, outcome, task in list((unanswered or {}).values()):
+        if task is None or task.done() or task is _current_task():
+            count_answer(call, call.options.step, Reading(outcome), order=order)
+        else:
+            call.is_explained = True  # Still in flight; its completion is counted when it comes.
+
+
+def _current_task() -> Any:
+    asyncio = sys.modules.get("asyncio")
+    try:
+        return asyncio and asyncio.current_task()
+    except RuntimeError:  # No loop is running.
+        return None

@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -84,8 +84,8 @@ class CallState:
     completions: deque[Completion] | None = None
     counted_digests: dict[int, tuple[bool, int]] | None = None
     open_streams: set[Callable[[], None]] | None = None
-    unanswered: dict[int, tuple[int, Outcome]] | None = None
-    """By the digest of the prompt: the order and the outcome of its last request."""
+    unanswered: dict[int, tuple[int, Outcome, Any]] | None = None
+    """By the digest of the prompt: the order, the outcome and the asyncio task of its last request."""
     prompt: Prompt | None = None
 
     def __init__(self, options: Options) -> None:
@@ -144,6 +144,17 @@ def set_current(call: CallState | None) -> None:
     """For code that the garbage collector may run, by closing a generator or a coroutine."""
     if _collecting_thread is None or _collecting_thread != threading.get_ident():
         current_call.set(call)
+
+
+async def awaited_in(call: CallState, coroutine: Awaitable[Any]) -> Any:
+    outside = current_call.get()
+    current_call.set(call)
+    try:
+        return await coroutine
+    finally:
+        # The collector closes an abandoned coroutine in whatever context happens to be running.
+        if current_call.get() is call:
+            set_current(outside)
 
 
 def _note_collection(phase: str, _info: object) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from parsewatch._watch.lifecycle import Yielded, close, read_argument
 from parsewatch._watch.options import Options
-from parsewatch._watch.state import CallState, current_call, set_current
+from parsewatch._watch.state import CallState, awaited_in, current_call, set_current
 
 AnyFunction = Callable[..., Any]
 
@@ -62,17 +62,11 @@ def _coroutine(function: AnyFunction, options: Options) -> AnyFunction:
 
 
 async def _finish(call: CallState, coroutine: Coroutine[Any, Any, Any]) -> Any:
-    outside = current_call.get()
-    current_call.set(call)
     try:
-        returned = await coroutine
+        returned = await awaited_in(call, coroutine)
     except BaseException as error:
-        # The collector closes an abandoned coroutine in whatever context happens to be running.
-        if current_call.get() is call:
-            set_current(outside)
         close(call, error=error)
         raise
-    current_call.set(outside)
     close(call, returned)
     return returned
 
