@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from prometheus_client import REGISTRY, CollectorRegistry
 from prometheus_client.multiprocess import MultiProcessCollector
@@ -21,8 +21,11 @@ from parsewatch._sinks import publisher
 from parsewatch._sinks.capture import Capture, FixtureWriter
 from parsewatch._sinks.destinations import Sending
 from parsewatch._sinks.log import SilentLog, UnreadableLog
-from parsewatch._sinks.prometheus import Collector, Server, collectors_of, families
-from parsewatch._sinks.telemetry import Telemetry
+from parsewatch._sinks.prometheus import Collector, Server, collectors_of
+from parsewatch._sinks.telemetry import API_MODULE, Telemetry
+
+if TYPE_CHECKING:
+    from parsewatch._sinks.otel import Bridge
 
 Sink = Callable[[Any], object]
 Labels = tuple[str | None, str | None]
@@ -140,6 +143,12 @@ class Runtime:
                     self.start_counting(join_owner=False)
                 self.telemetry.announce(self.counts())
 
+    def bridge(self) -> "Bridge | None":
+        """The way to OpenTelemetry, once the application has imported it."""
+        if not self.telemetry.is_settled and API_MODULE in sys.modules:
+            self.connect()
+        return self.telemetry.bridge
+
     def problem(self, reason: Reason, detail: str, error: BaseException | None = None, step: str | None = None) -> None:
         with suppress(Exception):
             self.ledger().problem(reason, detail, error, step)
@@ -191,9 +200,14 @@ class Runtime:
     def _publisher(self, destination: publisher.Destination) -> publisher.Publisher:
         return publisher.Publisher(
             destination,
-            lambda: [family for family in families(self.counts().snapshot()) if family.samples],
+            Collector(self._snapshot_to_send).collect,
             lambda detail, error: self.counts().ledger.problem("export_failed", detail, error),
         )
+
+    def _snapshot_to_send(self) -> Snapshot:
+        counts = self.counts()
+        counts.check()
+        return counts.snapshot()
 
     def _on_first_count(self) -> None:
         self.connect()

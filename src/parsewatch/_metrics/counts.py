@@ -56,7 +56,6 @@ class Counts:
 
     def snapshot(self) -> Snapshot:
         """Everything for one scrape or push."""
-        self.check()
         if self._multiprocess and (whole := read_directory(self._multiprocess)):
             return whole
         of_workers = self.of_workers()

@@ -90,9 +90,7 @@ def count_stage(call: CallState | None, meter: StepMeter, stage: str, before: fl
 
 
 def mark_span(meter: StepMeter, outcome: Outcome, model: str | None, stop: str | None) -> dict[str, str] | None:
-    if not runtime.telemetry.is_settled:
-        runtime.connect()
-    if (bridge := runtime.telemetry.bridge) is None:
+    if (bridge := runtime.bridge()) is None:
         return None
     try:
         return bridge.mark_span(meter.label, outcome, model, stop)

@@ -203,7 +203,5 @@ def _count_spoke(call: CallState, returned: Any) -> None:
 def _tell_opentelemetry(call: CallState, meter: StepMeter, duration: float) -> None:
     if call.fallback is not None:
         mark_span(meter, call.fallback, call.options.model_name, None)
-    elif not runtime.telemetry.is_settled:
-        runtime.connect()
-    if (bridge := runtime.telemetry.bridge) is not None:
+    if (bridge := runtime.bridge()) is not None:
         bridge.observe(catalogue.DURATION, meter.label, duration)

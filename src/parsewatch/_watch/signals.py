@@ -184,9 +184,7 @@ def _count_query(meter: StepMeter, scores: Any, metric: str, min_spread: float) 
 
 def _observe(meter: StepMeter, metric: Metric, value: float) -> None:
     meter.series(metric)(value)
-    if not runtime.telemetry.is_settled:
-        runtime.connect()
-    if (bridge := runtime.telemetry.bridge) is not None:
+    if (bridge := runtime.bridge()) is not None:
         bridge.observe(metric, meter.label, value)
 
 
