@@ -3,16 +3,16 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from parsewatch._outcomes import EmptyExtraction, Outcome, Result, UnreadableAnswer
+from parsewatch._calls.call import Call, current
+from parsewatch._calls.streaming import read_stream
+from parsewatch._calls.verbs import read, read_text, record, skip, swallowed
+from parsewatch._calls.watch import watch
+from parsewatch._events import EmptyExtraction, Outcome, Result, UnreadableAnswer
+from parsewatch._hooks.capture import Capture
 from parsewatch._reading.reading import Reading
 from parsewatch._setup import configure, flush, serve
-from parsewatch._sinks.capture import Capture
-from parsewatch._watch.call import Call, current
-from parsewatch._watch.instrument import instrument
-from parsewatch._watch.signals import display, distances, kept, rules, spoke
-from parsewatch._watch.streaming import read_stream
-from parsewatch._watch.verbs import read, read_text, record, skip, swallowed
-from parsewatch._watch.watch import watch
+from parsewatch._signals.signals import display, distances, kept, rules, spoke
+from parsewatch._wire.instrument import instrument
 
 __all__ = [
     "AnswerRecord",

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
-from parsewatch._outcomes import Outcome
+from parsewatch._events import Outcome
 
 
 class Fixture(BaseModel):

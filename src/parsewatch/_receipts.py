@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from parsewatch._outcomes import Outcome, Result
+from parsewatch._events import Outcome, Result
 
 
 class _Record(BaseModel):

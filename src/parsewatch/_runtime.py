@@ -12,20 +12,19 @@ from prometheus_client import REGISTRY, CollectorRegistry
 from prometheus_client.multiprocess import MultiProcessCollector
 
 from parsewatch import _log
-from parsewatch._metrics import processes
-from parsewatch._metrics.counts import Counts
+from parsewatch._export import processes, publisher
+from parsewatch._export.counts import Counts
+from parsewatch._export.destinations import Sending
+from parsewatch._export.prometheus import Collector, Server, collectors_of
+from parsewatch._export.telemetry import API_MODULE, Telemetry
+from parsewatch._hooks.capture import Capture, FixtureWriter
+from parsewatch._hooks.log import SilentLog, UnreadableLog
 from parsewatch._metrics.ledger import DEFAULT_MAX_RULES, MAX_STEPS, Expectations, Ledger, Reason, StepMeter
 from parsewatch._metrics.memory import MemoryStore
 from parsewatch._metrics.shared import SharedStore, Snapshot
-from parsewatch._sinks import publisher
-from parsewatch._sinks.capture import Capture, FixtureWriter
-from parsewatch._sinks.destinations import Sending
-from parsewatch._sinks.log import SilentLog, UnreadableLog
-from parsewatch._sinks.prometheus import Collector, Server, collectors_of
-from parsewatch._sinks.telemetry import API_MODULE, Telemetry
 
 if TYPE_CHECKING:
-    from parsewatch._sinks.otel import Bridge
+    from parsewatch._export.otel import Bridge
 
 Sink = Callable[[Any], object]
 Labels = tuple[str | None, str | None]
@@ -176,7 +175,7 @@ class Runtime:
     def _send_now(self, timeout: float, provider_too: bool) -> bool:
         if not provider_too or (provider := self.telemetry.provider) is None:
             return publisher.flush(self._publishers, timeout)
-        from parsewatch._sinks.otel import ProviderFlush
+        from parsewatch._export.otel import ProviderFlush
 
         once = self._publisher(ProviderFlush(provider))
         try:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from prometheus_client import CollectorRegistry
 
-from parsewatch._metrics import processes
+from parsewatch._export import processes
+from parsewatch._export.prometheus import Server
+from parsewatch._hooks.capture import Capture, FixtureWriter
 from parsewatch._runtime import FLUSH_SECONDS, runtime
-from parsewatch._sinks.capture import Capture, FixtureWriter
-from parsewatch._sinks.prometheus import Server
 
 if TYPE_CHECKING:
     from parsewatch._receipts import AnswerRecord, Receipt

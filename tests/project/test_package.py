@@ -8,13 +8,14 @@ import pytest
 from support.processes import ROOT, finish, script
 
 LAYERS = [
-    {"_outcomes", "_log", "_files", "_imports"},
+    {"_events", "_log", "_files", "_imports"},
     {"_fixtures", "_receipts"},
     {"_reading"},
     {"_metrics"},
-    {"_sinks"},
+    {"_export", "_hooks", "_report"},
     {"_runtime"},
-    {"_watch", "_setup"},
+    {"_calls"},
+    {"_wire", "_signals", "_setup"},
     {"__init__"},
     {"testing"},
     {"_cli"},

@@ -42,7 +42,7 @@ def test_pushed_runs_add_up_in_real_prometheus_and_page(tmp_path):
 
 
 def test_old_runs_are_deleted_from_the_gateway_and_named_instances_are_kept(tmp_path):
-    tomorrow = "import parsewatch._sinks.batch as batch; batch._KEEP_RUNS_SECONDS = 0\n"
+    tomorrow = "import parsewatch._export.batch as batch; batch._KEEP_RUNS_SECONDS = 0\n"
     with server("pushgateway", tmp_path, "--persistence.file=") as port:
         push = {"PARSEWATCH_PUSH": f"127.0.0.1:{port}"}
         finish(script(tmp_path, JOB), **push)

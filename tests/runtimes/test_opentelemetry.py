@@ -13,9 +13,9 @@ from support.metrics import Metrics
 from support.processes import PARSEWATCH, finish, free_port, http_server, script
 
 import parsewatch as pw
+from parsewatch._export.telemetry import Telemetry
 from parsewatch._metrics.catalogue import METRICS
 from parsewatch._runtime import runtime
-from parsewatch._sinks.telemetry import Telemetry
 
 
 @pytest.fixture

@@ -13,10 +13,10 @@ import parsewatch as pw
 from parsewatch._cli import screen
 from parsewatch._cli.failure import Failure
 from parsewatch._cli.recorded import read_items, recorded_answers
-from parsewatch._cli.summary import summarise
 from parsewatch._cli.traffic import Pipeline
+from parsewatch._export.destinations import Sending
+from parsewatch._report.summary import summarise
 from parsewatch._runtime import runtime
-from parsewatch._sinks.destinations import Sending
 
 
 @click.command()

@@ -15,6 +15,7 @@ from parsewatch._imports import load
 from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reading import AnyReading
 from parsewatch._reading.shapes import Shape, shape_of
+from parsewatch._report.summary import understood_ratio
 
 _MAX_GROUPS = 1000
 _MAX_BROKEN_LISTED = 100
@@ -38,7 +39,7 @@ class Tally:
     def as_json(self) -> dict[str, Any]:
         return {
             "answers": self.outcomes.total(),
-            "understood_ratio": screen.understood_ratio(self.outcomes),
+            "understood_ratio": understood_ratio(self.outcomes),
             "outcomes": {str(outcome): count for outcome, count in self.outcomes.most_common()},
             "entries_offered": self.offered,
             "entries_kept": self.kept,
@@ -132,7 +133,7 @@ def read(
     else:
         _show(report)
 
-    ratio = screen.understood_ratio(report.total.outcomes)
+    ratio = understood_ratio(report.total.outcomes)
     if fail_under is not None and (ratio is None or not ratio >= fail_under):
         found = (
             "the log holds no answers" if ratio is None else f"the understood ratio {ratio:.4f} is under {fail_under}"
@@ -149,7 +150,7 @@ def _show(report: Report) -> None:
         rows = [[name, error, count] for (name, error), count in total.field_errors.most_common(10)]
         screen.show(screen.table("failing field,error,times>", rows))
     if report.groups:
-        ratios = {name: screen.understood_ratio(tally.outcomes) or 0 for name, tally in report.groups.items()}
+        ratios = {name: understood_ratio(tally.outcomes) or 0 for name, tally in report.groups.items()}
         rows = [
             [
                 name,
@@ -160,7 +161,7 @@ def _show(report: Report) -> None:
             for name, ratio in sorted(ratios.items(), key=lambda each: each[1])
         ]
         screen.show(screen.table("group,answers>,understood>,top outcomes", rows))
-    summary = f"{total.outcomes.total()} answers, {screen.percent(screen.understood_ratio(total.outcomes))} understood"
+    summary = f"{total.outcomes.total()} answers, {screen.percent(understood_ratio(total.outcomes))} understood"
     summary += f"; {total.kept} of {total.offered} entries kept" if total.offered else ""
     summary += f"; {report.broken_lines} broken line(s) left out" if report.broken_lines else ""
     screen.say(summary, "bold")

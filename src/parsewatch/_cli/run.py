@@ -13,11 +13,11 @@ from prometheus_client import CollectorRegistry
 from prometheus_client.multiprocess import MultiProcessCollector
 
 from parsewatch._cli.failure import Failure, failing_plainly, printable
-from parsewatch._metrics import processes
+from parsewatch._export import processes
+from parsewatch._export.prometheus import Server
 from parsewatch._metrics.catalogue import ANSWERS
 from parsewatch._runtime import runtime
 from parsewatch._setup import DEFAULT_PORT, configure, flush
-from parsewatch._sinks.prometheus import Server
 
 _PASSED_ON = ("SIGTERM", "SIGHUP", "SIGINT", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGWINCH", "SIGALRM")
 _SENT_BY_TERMINAL = ("SIGINT", "SIGQUIT", "SIGWINCH")

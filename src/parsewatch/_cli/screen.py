@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from parsewatch._cli.failure import printable
-from parsewatch._outcomes import UNDERSTOOD
+from parsewatch._events import UNDERSTOOD
 
 _COLOURS = {True: "green", False: "red", None: "yellow"}
 
@@ -61,15 +61,6 @@ def outcome_text(outcome: Any, suffix: str = "") -> Text:
 
 def top(outcomes: Counter[str]) -> Text:
     return Text(", ").join(outcome_text(name, f" {count}") for name, count in outcomes.most_common(3) if count)
-
-
-def understood_ratio(outcomes: Counter[str]) -> float | None:
-    """As in the recording rule: unknown answers are left out, and there is no ratio where they are most."""
-    by_verdict: Counter[bool | None] = Counter()
-    for outcome, count in outcomes.items():
-        by_verdict[UNDERSTOOD.get(outcome)] += count  # type: ignore[call-overload]
-    known = by_verdict[True] + by_verdict[False]
-    return by_verdict[True] / known if known and known >= by_verdict[None] else None
 
 
 def percent(ratio: float | None) -> str:

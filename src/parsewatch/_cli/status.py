@@ -13,8 +13,8 @@ from rich.live import Live
 
 from parsewatch._cli import screen
 from parsewatch._cli.failure import Failure
-from parsewatch._cli.summary import Step, summarise
 from parsewatch._metrics.catalogue import LAST_INCOMPLETE, PREFIX
+from parsewatch._report.summary import Step, summarise
 
 _TIMEOUT_SECONDS = 10
 _MAX_BYTES = 256 * 1024 * 1024

@@ -9,10 +9,10 @@ from typing import Any, Generic, Literal, Protocol, TypeVar, get_args
 from prometheus_client.samples import Sample
 
 from parsewatch import _log
+from parsewatch._events import Outcome, Result
 from parsewatch._metrics import catalogue
 from parsewatch._metrics.catalogue import Metric
 from parsewatch._metrics.memory import Update
-from parsewatch._outcomes import Outcome, Result
 
 Reason = Literal["internal_error", "bad_input", "export_failed", "storage", "label_cap", "unseen_process"]
 Expectations = Mapping[tuple[Metric, tuple[str, ...]], float]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
-from parsewatch._outcomes import Outcome
+from parsewatch._events import Outcome
 from parsewatch._reading.context import Standing, is_citation
 from parsewatch._reading.reading import AnyReading, Reading, is_empty
 from parsewatch._reading.shapes import NO_SHAPE, Shape

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from parsewatch._outcomes import Outcome
+from parsewatch._events import Outcome
 from parsewatch._reading.paths import get
 from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reading import FieldErrors

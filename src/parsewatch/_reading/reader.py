@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from parsewatch._outcomes import Outcome
+from parsewatch._events import Outcome
 from parsewatch._reading import stops
 from parsewatch._reading.choice import Pick, Repair, choose
 from parsewatch._reading.reading import AnyReading, Reading, RepairedToNothing

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, cast
 
-from parsewatch._outcomes import UNDERSTOOD, EmptyExtraction, Outcome, UnreadableAnswer
+from parsewatch._events import UNDERSTOOD, EmptyExtraction, Outcome, UnreadableAnswer
 
 Value = TypeVar("Value")
 Item = TypeVar("Item")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from parsewatch._outcomes import Outcome
+from parsewatch._events import Outcome
 from parsewatch._reading.layout import field_of, is_near
 from parsewatch._reading.reading import AnyReading, Reading
 from parsewatch._reading.syntax import parse_as_typed

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from parsewatch._outcomes import Outcome
+from parsewatch._events import Outcome
 from parsewatch._reading import reasoning
 from parsewatch._reading.context import ARRAY_OPENS, OBJECT_OPENS, Standing, is_piece, lead, standing
 from parsewatch._reading.syntax import find_end, mask_escapes, parse_as_typed, parse_if_whole

@@ -1,6 +1,6 @@
 """What providers' stop reasons mean, in one table. Their names do not clash."""
 
-from parsewatch._outcomes import Outcome
+from parsewatch._events import Outcome
 
 TOKEN_LIMITS = frozenset(
     {

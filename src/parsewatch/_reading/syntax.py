@@ -5,7 +5,7 @@ from typing import Any
 
 from jiter import from_json
 
-from parsewatch._outcomes import Outcome
+from parsewatch._events import Outcome
 
 MAX_DEPTH = 200
 

@@ -2,7 +2,7 @@
 
 import re
 
-from parsewatch._outcomes import Outcome
+from parsewatch._events import Outcome
 from parsewatch._reading.shapes import Shape
 from parsewatch._reading.spans import Span
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from parsewatch._events import Outcome, UnreadableAnswer
 from parsewatch._fixtures import Fixture, fixture_paths, load_fixture
 from parsewatch._imports import load
-from parsewatch._outcomes import Outcome, UnreadableAnswer
 from parsewatch._reading.exceptions import classify
 from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reading import AnyReading, Reading

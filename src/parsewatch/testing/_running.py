@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from parsewatch._outcomes import Outcome
+from parsewatch._events import Outcome
 from parsewatch._reading.layout import field_of
 from parsewatch._reading.reading import Reading
 from parsewatch.testing._recording import Recording, recording

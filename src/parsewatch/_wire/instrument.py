@@ -6,17 +6,17 @@ from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
+from parsewatch._calls.completions import note_completion, note_side_request
+from parsewatch._calls.requests import note_answered, note_unanswered
+from parsewatch._calls.state import CallState, Prompt, current_call
+from parsewatch._events import Outcome
 from parsewatch._metrics import catalogue
-from parsewatch._outcomes import Outcome
 from parsewatch._reading.exceptions import classify
 from parsewatch._reading.paths import select
 from parsewatch._reading.streams import from_http_body
 from parsewatch._reading.syntax import parse
 from parsewatch._runtime import runtime
-from parsewatch._watch.completions import note_completion, note_side_request
-from parsewatch._watch.requests import note_answered, note_unanswered
-from parsewatch._watch.state import CallState, Prompt, current_call
-from parsewatch._watch.tee import tee
+from parsewatch._wire.tee import tee
 
 Client = TypeVar("Client")
 

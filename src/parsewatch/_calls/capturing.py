@@ -1,12 +1,12 @@
 """What a call knows that belongs in a captured fixture."""
 
+from parsewatch._calls.state import CallState, Prompt
+from parsewatch._hooks.capture import import_path
 from parsewatch._metrics.ledger import StepMeter, as_label
 from parsewatch._reading.reading import AnyReading
 from parsewatch._reading.reply import Reply
 from parsewatch._reading.shapes import Shape
 from parsewatch._runtime import runtime
-from parsewatch._sinks.capture import import_path
-from parsewatch._watch.state import CallState, Prompt
 
 
 def capture_answer(

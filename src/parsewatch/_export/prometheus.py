@@ -11,7 +11,7 @@ import prometheus_client
 from prometheus_client import CollectorRegistry
 from prometheus_client.metrics_core import Metric as Family
 
-from parsewatch._metrics import processes
+from parsewatch._export import processes
 from parsewatch._metrics.catalogue import METRICS
 from parsewatch._metrics.shared import Snapshot
 

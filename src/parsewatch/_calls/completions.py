@@ -3,16 +3,16 @@
 import time
 from collections import deque
 
-from parsewatch._outcomes import Outcome
+from parsewatch._calls.answers import NO_REPLY, count_answer, next_order
+from parsewatch._calls.requests import note_answered
+from parsewatch._calls.state import CallState, Completion, Prompt, step_name
+from parsewatch._events import Outcome
 from parsewatch._reading.reader import read_reply, read_stop_reason
 from parsewatch._reading.reading import AnyReading
 from parsewatch._reading.reply import Reply
 from parsewatch._reading.shapes import NO_SHAPE, Shape
 from parsewatch._reading.stops import PAUSES
 from parsewatch._runtime import runtime
-from parsewatch._watch.answers import NO_REPLY, count_answer, next_order
-from parsewatch._watch.requests import note_answered
-from parsewatch._watch.state import CallState, Completion, Prompt, step_name
 
 # A long-lived call must not sit on its answers, or on their text.
 _MAX_WAITING = 256

@@ -8,13 +8,13 @@ from datetime import timedelta
 from types import TracebackType
 from typing import Any, TypeVar, cast, overload
 
+from parsewatch._calls.call import Call, public
+from parsewatch._calls.lifecycle import close
+from parsewatch._calls.options import Options, argument_getter
+from parsewatch._calls.state import CallState, current_call, set_current
+from parsewatch._calls.wrappers import wrap
 from parsewatch._metrics.ledger import DEFAULT_OBJECTIVE
 from parsewatch._runtime import runtime
-from parsewatch._watch.call import Call, public
-from parsewatch._watch.lifecycle import close
-from parsewatch._watch.options import Options, argument_getter
-from parsewatch._watch.state import CallState, current_call, set_current
-from parsewatch._watch.wrappers import wrap
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

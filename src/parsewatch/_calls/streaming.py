@@ -3,7 +3,10 @@
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
 from typing import Any, Generic, TypeVar, cast
 
-from parsewatch._outcomes import Outcome
+from parsewatch._calls.errors import count_swallowed
+from parsewatch._calls.state import CallState, current_call, step_name
+from parsewatch._calls.verbs import check_choices, read_and_count
+from parsewatch._events import Outcome
 from parsewatch._reading.choice import Pick, Repair
 from parsewatch._reading.exceptions import classify
 from parsewatch._reading.reading import AnyReading, Reading
@@ -11,9 +14,6 @@ from parsewatch._reading.reply import Reply
 from parsewatch._reading.shapes import shape_of
 from parsewatch._reading.streams import Assembler
 from parsewatch._runtime import runtime
-from parsewatch._watch.errors import count_swallowed
-from parsewatch._watch.state import CallState, current_call, step_name
-from parsewatch._watch.verbs import check_choices, read_and_count
 
 Chunk = TypeVar("Chunk")
 

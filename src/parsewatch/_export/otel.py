@@ -16,10 +16,10 @@ from opentelemetry.context import Context
 from prometheus_client.metrics_core import Metric as Family
 from prometheus_client.samples import Sample
 
+from parsewatch._events import Outcome
+from parsewatch._export.publisher import Destination
 from parsewatch._metrics.catalogue import METRICS, Metric
 from parsewatch._metrics.ledger import as_label
-from parsewatch._outcomes import Outcome
-from parsewatch._sinks.publisher import Destination
 
 _EXEMPLAR_SECONDS = 300
 

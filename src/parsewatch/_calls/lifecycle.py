@@ -6,25 +6,25 @@ from collections.abc import Iterator
 from time import perf_counter
 from typing import Any
 
+from parsewatch._calls import completions
+from parsewatch._calls.answers import as_record, count_stage, mark_span
+from parsewatch._calls.call import receipt_of
+from parsewatch._calls.capturing import complete_fixtures
+from parsewatch._calls.decisions import count_decision
+from parsewatch._calls.errors import count_escaping, is_cancellation
+from parsewatch._calls.options import NOT_PASSED, Options, is_number
+from parsewatch._calls.requests import count_unanswered
+from parsewatch._calls.retries import is_amplified, settle_retries
+from parsewatch._calls.state import CallState, Entry
+from parsewatch._events import EmptyExtraction, Outcome, Result
+from parsewatch._export.telemetry import API_MODULE
 from parsewatch._metrics import catalogue
 from parsewatch._metrics.ledger import StepMeter
-from parsewatch._outcomes import EmptyExtraction, Outcome, Result
 from parsewatch._reading.exceptions import causes
 from parsewatch._reading.layout import field_of
 from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reply import to_reply
 from parsewatch._runtime import runtime
-from parsewatch._sinks.telemetry import API_MODULE
-from parsewatch._watch import completions
-from parsewatch._watch.answers import as_record, count_stage, mark_span
-from parsewatch._watch.call import receipt_of
-from parsewatch._watch.capturing import complete_fixtures
-from parsewatch._watch.errors import count_escaping, is_cancellation
-from parsewatch._watch.options import NOT_PASSED, Options, is_number
-from parsewatch._watch.requests import count_unanswered
-from parsewatch._watch.retries import is_amplified, settle_retries
-from parsewatch._watch.signals import count_decision
-from parsewatch._watch.state import CallState, Entry
 
 NO_VALUE: Any = object()
 """What a block returns."""

@@ -13,10 +13,10 @@ from urllib.parse import unquote, urlsplit
 from prometheus_client import delete_from_gateway, generate_latest, push_to_gateway
 from prometheus_client.metrics_core import Metric as Family
 
+from parsewatch._export.prometheus import Fixed
+from parsewatch._export.publisher import Destination
 from parsewatch._files import write_atomically
 from parsewatch._metrics.catalogue import START
-from parsewatch._sinks.prometheus import Fixed
-from parsewatch._sinks.publisher import Destination
 
 _TIMEOUT_SECONDS = 10
 _RUN_NAME = re.compile(r".*-pw[0-9a-f]{13}")

@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 from prometheus_client.samples import Sample
 
-from parsewatch._metrics import processes
+from parsewatch._export import processes
+from parsewatch._export.counts import Counts
 from parsewatch._metrics.catalogue import ANSWERS, Metric
-from parsewatch._metrics.counts import Counts
 from parsewatch._metrics.shared import Snapshot
 
 if TYPE_CHECKING:
-    from parsewatch._sinks.otel import Bridge
+    from parsewatch._export.otel import Bridge
 
 API_MODULE = "opentelemetry.context"
 
@@ -44,7 +44,7 @@ class Telemetry:
         if provider is not None and self.bridge and provider is self.bridge.provider:
             return
         self.is_settled = True
-        from parsewatch._sinks.otel import Bridge
+        from parsewatch._export.otel import Bridge
 
         if self.bridge:
             self.bridge.is_retired = True

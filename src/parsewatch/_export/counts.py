@@ -6,7 +6,7 @@ from pathlib import Path
 from prometheus_client.samples import Sample
 
 from parsewatch import _log
-from parsewatch._metrics import processes
+from parsewatch._export import processes
 from parsewatch._metrics.catalogue import INTERNAL_ERRORS, LAST_INCOMPLETE, METRICS, Metric
 from parsewatch._metrics.ledger import Ledger, Store
 from parsewatch._metrics.memory import MemoryStore

@@ -14,9 +14,9 @@ from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from prometheus_client.metrics_core import Metric as Family
 from prometheus_client.samples import Sample
 
+from parsewatch._export.batch import run_name, started_at
+from parsewatch._export.publisher import Destination
 from parsewatch._metrics.catalogue import BY_FAMILY, Metric
-from parsewatch._sinks.batch import run_name, started_at
-from parsewatch._sinks.publisher import Destination
 
 _CUMULATIVE = export.AggregationTemporality.CUMULATIVE
 

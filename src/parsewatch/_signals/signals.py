@@ -6,15 +6,15 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sized
 from typing import Any, Literal
 
+from parsewatch._calls.answers import count_stage
+from parsewatch._calls.decisions import count_decision
+from parsewatch._calls.options import as_band, is_number
+from parsewatch._calls.state import current_call, step_name
 from parsewatch._metrics import catalogue
 from parsewatch._metrics.catalogue import Metric
 from parsewatch._metrics.ledger import StepMeter, band
 from parsewatch._runtime import runtime
-from parsewatch._watch import completions
-from parsewatch._watch.answers import count_stage, last_loose_failure
-from parsewatch._watch.options import UNNAMED, as_band, is_number
-from parsewatch._watch.prose import to_prose
-from parsewatch._watch.state import CallState, current_call, step_name
+from parsewatch._signals.prose import to_prose
 
 DistanceMetric = Literal["l2", "l2_squared", "cosine_distance", "cosine"]
 
@@ -58,30 +58,6 @@ def spoke(did_speak: bool, *, step: str | None = None) -> None:
     """
     with _Signal(step, "spoke() takes True or False") as signal:
         count_decision(signal.call, step_name(signal.call, step), did_speak)
-
-
-def count_decision(call: CallState | None, step: str, did_speak: Any) -> None:
-    did_speak = _plain(did_speak)
-    if did_speak is not True and _follows_unreadable(call, step):
-        return
-    if not isinstance(did_speak, bool):
-        raise TypeError
-    meter = runtime.meter(step)
-    meter.series(catalogue.DECISIONS, "spoke")(int(did_speak))
-    meter.series(catalogue.DECISIONS, "silent")(int(not did_speak))
-
-
-def _follows_unreadable(call: CallState | None, step: str) -> bool:
-    if call is None:
-        # Unnamed answers and decisions need have nothing to do with each other.
-        follows = step != UNNAMED and last_loose_failure.get() == step
-        last_loose_failure.set(None)
-        return follows
-    if (seen := completions.latest(call)) and seen.order > call.last_order:
-        return not seen.reading.understood
-    if call.last_outcome is not None:
-        return not call.last_outcome.understood
-    return call.argument is not None and not call.argument[0].understood
 
 
 def rules(matches: Mapping[Any, Any] | Iterable[tuple[Any, Any]], tried: int = 1, *, step: str | None = None) -> None:

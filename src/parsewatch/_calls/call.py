@@ -6,10 +6,10 @@ import weakref
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from parsewatch._calls.answers import as_record
+from parsewatch._calls.state import CallState, Entry, Prompt, awaited_in, current_call
 from parsewatch._metrics.ledger import as_label
 from parsewatch._runtime import runtime
-from parsewatch._watch.answers import as_record
-from parsewatch._watch.state import CallState, Entry, Prompt, awaited_in, current_call
 
 if TYPE_CHECKING:
     from parsewatch._receipts import Receipt

@@ -3,18 +3,18 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, overload
 
-from parsewatch._outcomes import Outcome
+from parsewatch._calls import completions
+from parsewatch._calls.answers import NO_REPLY
+from parsewatch._calls.completions import count_verdict
+from parsewatch._calls.errors import count_swallowed
+from parsewatch._calls.state import CallState, current_call, step_name
+from parsewatch._events import Outcome
 from parsewatch._reading.choice import Pick, Repair
 from parsewatch._reading.reader import read_plain, read_reply
 from parsewatch._reading.reading import AnyReading, Reading
 from parsewatch._reading.reply import Reply, to_reply
 from parsewatch._reading.shapes import Shape, shape_of
 from parsewatch._runtime import runtime
-from parsewatch._watch import completions
-from parsewatch._watch.answers import NO_REPLY
-from parsewatch._watch.completions import count_verdict
-from parsewatch._watch.errors import count_swallowed
-from parsewatch._watch.state import CallState, current_call, step_name
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from prometheus_client.metrics_core import Metric as Family
 
-from parsewatch._cli.screen import understood_ratio
+from parsewatch._events import UNDERSTOOD
 from parsewatch._metrics import catalogue
 from parsewatch._metrics.ledger import DEFAULT_OBJECTIVE
 
@@ -59,6 +59,15 @@ class Step:
         bad = sum(count for name, count in outcomes.items() if understood_ratio(Counter([name])) == 0)
         bad += outcomes["unexplained_empty"] + self.sums[catalogue.NOTHING_KEPT.name].total()
         return bad / outcomes.total() - (1 - self.objective) if outcomes else -1.0
+
+
+def understood_ratio(outcomes: Counter[str]) -> float | None:
+    """As in the recording rule: unknown answers are left out, and there is no ratio where they are most."""
+    by_verdict: Counter[bool | None] = Counter()
+    for outcome, count in outcomes.items():
+        by_verdict[UNDERSTOOD.get(outcome)] += count  # type: ignore[call-overload]
+    known = by_verdict[True] + by_verdict[False]
+    return by_verdict[True] / known if known and known >= by_verdict[None] else None
 
 
 def summarise(families: Iterable[Family]) -> list[Step]:

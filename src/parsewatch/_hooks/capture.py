@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from parsewatch import _log
+from parsewatch._events import Outcome
 from parsewatch._files import write_atomically
-from parsewatch._outcomes import Outcome
 
 if TYPE_CHECKING:
     from parsewatch._fixtures import Fixture

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from parsewatch import _log
-from parsewatch._sinks.publisher import Destination
+from parsewatch._export.publisher import Destination
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,13 @@ class Sending:
         instance = self.instance or os.getenv("PARSEWATCH_INSTANCE") or None
         found: list[Destination] = []
         if push or textfile:
-            from parsewatch._sinks.batch import Pushgateway, Textfile
+            from parsewatch._export.batch import Pushgateway, Textfile
 
             found += [Pushgateway(push, job, instance)] if push else []
             found += [Textfile(Path(textfile), instance)] if textfile else []
         if _otlp_is_asked_for() and otlp_is_needed():
             try:
-                from parsewatch._sinks.otlp import Otlp
+                from parsewatch._export.otlp import Otlp
 
                 found.append(Otlp(instance, otlp_is_needed))
             except ImportError:

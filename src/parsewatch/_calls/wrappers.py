@@ -6,9 +6,9 @@ from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
 from types import CoroutineType
 from typing import Any
 
-from parsewatch._watch.lifecycle import Yielded, close, read_argument
-from parsewatch._watch.options import Options
-from parsewatch._watch.state import CallState, awaited_in, current_call, set_current
+from parsewatch._calls.lifecycle import Yielded, close, read_argument
+from parsewatch._calls.options import Options
+from parsewatch._calls.state import CallState, awaited_in, current_call, set_current
 
 AnyFunction = Callable[..., Any]
 

@@ -10,11 +10,11 @@ from contextvars import ContextVar
 from time import perf_counter
 from typing import Any, NamedTuple
 
+from parsewatch._calls.options import UNNAMED, Options
+from parsewatch._events import Outcome, Result
 from parsewatch._metrics.ledger import StepMeter
-from parsewatch._outcomes import Outcome, Result
 from parsewatch._reading.reading import AnyReading
 from parsewatch._reading.reply import Reply
-from parsewatch._watch.options import UNNAMED, Options
 
 MAX_LISTED_ANSWERS = 1000
 _MAX_STAGES = 50

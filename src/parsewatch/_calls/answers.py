@@ -5,17 +5,17 @@ import sys
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
+from parsewatch._calls.capturing import capture_answer
+from parsewatch._calls.retries import hold_or_lose
+from parsewatch._calls.state import MAX_LISTED_ANSWERS, CallState, Entry, Prompt
+from parsewatch._events import UNDERSTOOD, Outcome
+from parsewatch._export.telemetry import API_MODULE
 from parsewatch._metrics import catalogue
 from parsewatch._metrics.ledger import StepMeter, as_label
-from parsewatch._outcomes import UNDERSTOOD, Outcome
 from parsewatch._reading.reading import AnyReading
 from parsewatch._reading.reply import Reply
 from parsewatch._reading.shapes import Shape
 from parsewatch._runtime import runtime
-from parsewatch._sinks.telemetry import API_MODULE
-from parsewatch._watch.capturing import capture_answer
-from parsewatch._watch.retries import hold_or_lose
-from parsewatch._watch.state import MAX_LISTED_ANSWERS, CallState, Entry, Prompt
 
 if TYPE_CHECKING:
     from parsewatch._receipts import AnswerRecord

@@ -3,11 +3,11 @@
 import sys
 from typing import Any
 
-from parsewatch._outcomes import Outcome
+from parsewatch._calls.answers import count_answer, next_order
+from parsewatch._calls.state import CallState
+from parsewatch._events import Outcome
 from parsewatch._reading.reading import Reading
 from parsewatch._runtime import runtime
-from parsewatch._watch.answers import count_answer, next_order
-from parsewatch._watch.state import CallState
 
 _MAX_UNANSWERED = 10_000
 

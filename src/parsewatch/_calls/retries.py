@@ -3,9 +3,9 @@
 import time
 from collections import Counter
 
+from parsewatch._calls.state import CallState
 from parsewatch._metrics.ledger import StepMeter
 from parsewatch._runtime import runtime
-from parsewatch._watch.state import CallState
 
 _MAX_RETRY_SECONDS = 600
 # With no max_attempts, a call is amplified past this many attempts for each understood answer.

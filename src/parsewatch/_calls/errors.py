@@ -1,15 +1,15 @@
 """Exceptions as evidence, whether they escape from a call or are swallowed in it."""
 
-from parsewatch._outcomes import EmptyExtraction, Outcome, UnreadableAnswer
+from parsewatch._calls import completions
+from parsewatch._calls.answers import NO_REPLY, count_answer
+from parsewatch._calls.requests import note_answered
+from parsewatch._calls.state import CallState
+from parsewatch._events import EmptyExtraction, Outcome, UnreadableAnswer
 from parsewatch._reading.exceptions import FROM_PROVIDER, NO_ANSWER, causes, classify, field_errors, quoted_text
 from parsewatch._reading.reading import Reading
 from parsewatch._reading.reply import Reply
 from parsewatch._reading.shapes import NO_SHAPE
 from parsewatch._runtime import runtime
-from parsewatch._watch import completions
-from parsewatch._watch.answers import NO_REPLY, count_answer
-from parsewatch._watch.requests import note_answered
-from parsewatch._watch.state import CallState
 
 
 def is_cancellation(error: BaseException) -> bool:

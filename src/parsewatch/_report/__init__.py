@@ -1,0 +1,1 @@
+"""The summary of each step, from its exported samples."""

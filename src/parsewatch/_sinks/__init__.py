@@ -1,1 +1,0 @@
-"""Where counts and events go: Prometheus, OpenTelemetry, the log and captured fixtures."""

@@ -1,0 +1,1 @@
+"""Seeing model requests on an HTTP client, and what each asks for."""
