@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from parsewatch._calls.call import Call, current
+from parsewatch._calls.handle import Call, current
 from parsewatch._calls.streaming import read_stream
 from parsewatch._calls.verbs import read, read_text, record, skip, swallowed
 from parsewatch._calls.watch import watch
@@ -11,7 +11,7 @@ from parsewatch._events import EmptyExtraction, Outcome, Result, UnreadableAnswe
 from parsewatch._hooks.capture import Capture
 from parsewatch._reading.reading import Reading
 from parsewatch._setup import configure, flush, serve
-from parsewatch._signals.signals import display, distances, kept, rules, spoke
+from parsewatch._signals.verbs import display, distances, kept, rules, spoke
 from parsewatch._wire.instrument import instrument
 
 __all__ = [

@@ -1,6 +1,9 @@
-"""The names of what can happen to an answer and to a call."""
+"""What can happen to an answer and to a call, and the frozen events that tell of it."""
 
+from collections.abc import Mapping
 from enum import Enum
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 
 class _Name(str, Enum):
@@ -25,6 +28,7 @@ class Outcome(_Name):
     MISSING_KEY = "missing_key"
     SCHEMA_MISMATCH = "schema_mismatch"
     AMBIGUOUS_JSON = "ambiguous_json"
+    PARSER_FAILED = "parser_failed"
     TRUNCATED = "truncated"
     REFUSED = "refused"
     FILTERED = "filtered"
@@ -37,7 +41,7 @@ class Outcome(_Name):
 
     @property
     def understood(self) -> bool | None:
-        """Whether the answer could be read; None where no answer was seen."""
+        """Whether the answer could be read; None where nothing checked it."""
         return UNDERSTOOD[self]
 
 
@@ -58,6 +62,83 @@ class Result(_Name):
     RAISED = "raised"
     CANCELLED = "cancelled"
     UNOBSERVED = "unobserved"
+
+
+class Prompt(NamedTuple):
+    content: Any = None
+    params: dict[str, Any] | None = None
+
+
+class Content(NamedTuple):
+    """What capture stores of an answer. No other hook is handed it."""
+
+    text: str
+    prompt: Prompt
+    is_json: bool
+    schema: Any
+    key: str | None
+    item: Any
+    pick: str | None
+    is_lost_by_parser: bool
+
+
+class Answer(NamedTuple):
+    """One answer, settled. Nothing else counts one."""
+
+    step: str
+    outcome: Outcome
+    model: str | None = None
+    prompt_version: str | None = None
+    length: int | None = None
+    finish_reason: str | None = None
+    offered: int = 0
+    kept: int = 0
+    field_errors: Mapping[tuple[str, str], int] = MappingProxyType({})
+    parser: str | None = None
+    """`module:line` of the application's parser, if it raised."""
+    trace: dict[str, str] | None = None
+    fixture: str | None = None
+    span: Any = None
+    content: Content | None = None
+
+
+class Loss(NamedTuple):
+    """What became of an unreadable answer. A retry can take minutes, so this can follow its `Answer` by as long."""
+
+    step: str
+    is_recovered: bool
+    trace: dict[str, str] | None = None
+
+
+class Stage(NamedTuple):
+    step: str
+    name: str
+    before: float
+    after: float
+
+
+class Request(NamedTuple):
+    step: str
+
+
+class CallEnd(NamedTuple):
+    """One call, with the answers of the calls inside it."""
+
+    step: str
+    result: Result | None
+    """None in the receipt of a call that is still open."""
+    duration: float
+    items: int | None = None
+    answers: tuple[Answer, ...] = ()
+    answers_omitted: int = 0
+    stages: Mapping[str, tuple[float, float]] = MappingProxyType({})
+    requests: int = 0
+    is_amplified: bool = False
+    has_raised_on_success: bool = False
+    prompt: Prompt | None = None
+
+
+Event = Answer | Loss | Stage | Request | CallEnd
 
 
 class _OutcomeError(ValueError):

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from prometheus_client import CollectorRegistry
 
-from parsewatch._export import processes
-from parsewatch._export.prometheus import Server
-from parsewatch._hooks.capture import Capture, FixtureWriter
+from parsewatch._calls.book import book
+from parsewatch._hooks.capture import Capture
 from parsewatch._runtime import FLUSH_SECONDS, runtime
 
 if TYPE_CHECKING:
@@ -35,7 +34,7 @@ def configure(
     """Change where counts go. Call it at start-up; what is not passed stays as it is.
 
     `registry` replaces prometheus-client's default one, and counting starts again from zero in it.
-    `meter_provider` replaces OpenTelemetry's global one. `sinks` are called, in the watched thread, with
+    `meter_provider` replaces OpenTelemetry's global one. `sinks` are called with
     each `AnswerRecord` and each `Receipt`. `capture` is a directory or a `Capture`; None turns it off.
     `push` (a Pushgateway URL) and `textfile` are written every 15 seconds and at exit, as `job` and
     `instance`. `max_rules` caps the rule ids of each step.
@@ -53,32 +52,24 @@ def configure(
     if capture is not _UNCHANGED and capture is not None and not isinstance(capture, Capture):
         capture = Capture(capture)
     given = {"push": push, "textfile": textfile and os.fspath(textfile), "job": job, "instance": instance}
-    changes = {name: str(value) for name, value in given.items() if value is not None}
+    changes: dict[str, Any] = {name: str(value) for name, value in given.items() if value is not None}
 
-    with runtime.lock:
+    export = runtime.export
+    if registry is not None and registry is not export.registry:
+        book.clear()
+    with export.lock:
         if changes:
-            _send_to(changes)
-        if registry is not None:
-            runtime.use_registry(registry)
+            export.send_to(dataclasses.replace(export.sending, **changes))
+        if registry is not None and registry is not export.registry:
+            export.use_registry(registry)
         if max_rules is not None:
-            runtime.max_rules = runtime.counts().ledger.max_rules = max_rules
+            export.cap_rules(max_rules)
         if sinks is not None:
-            runtime.sinks = tuple(sinks)
+            runtime.use_sinks(sinks)
         if capture is not _UNCHANGED:
-            runtime.capture = None if capture is None else FixtureWriter(capture)
+            runtime.use_capture(capture)
         if meter_provider is not None:
-            runtime.connect(meter_provider)
-
-
-def _send_to(changes: dict[str, Any]) -> None:
-    sending = dataclasses.replace(runtime.sending, **changes)
-    sending.destinations(lambda: False)  # A wrong URL raises here, before anything has changed.
-    runtime.sending = sending
-    # A pool's worker runs its parent's set-up again, and the parent already sends for it.
-    if runtime.counts().owner and not processes.is_worker() and (sending.push or sending.textfile):
-        runtime.start_counting(join_owner=False)
-    else:
-        runtime.start_sending()
+            export.connect(meter_provider)
 
 
 def serve(port: int = DEFAULT_PORT, host: str = "127.0.0.1") -> int:
@@ -87,32 +78,17 @@ def serve(port: int = DEFAULT_PORT, host: str = "127.0.0.1") -> int:
     Processes started afterwards, such as a pool's, are counted too. Raises OSError if the port is
     taken, except in a worker, whose sibling may hold it.
     """
-    with runtime.lock:
-        if any((server.host, server.port) == (host, port) for server in runtime.servers):
-            return port
-        counts = runtime.counts()
-        server = Server(host, port, lambda: runtime.registry)
-        server.bind(may_be_taken=processes.is_worker() or counts.is_shared)
-        runtime.servers.append(server)
-        if server.is_bound and counts.can_leave_owner:
-            runtime.start_counting(join_owner=False)
-        elif server.is_bound:
-            counts.adopt_workers()
-        elif not counts.owner:
-            server.stand_by()
-            if not counts.is_shared:
-                counts.roll.sign()
-                counts.report_unseen()
-        return server.port
+    with runtime.export.lock:
+        return runtime.export.serve(host, port)
 
 
 def flush(timeout: float = FLUSH_SECONDS) -> bool:
-    """Send the counts now, to every push, textfile or OTLP destination; True if all arrived in time.
+    """Count what waits, and send it to every push, textfile or OTLP destination; True if all arrived in time.
 
     It also runs at exit. Call it where the process is frozen instead, as at the end of a Lambda handler.
     """
     try:
-        runtime.connect()
+        runtime.export.connect()
         return runtime.flush(timeout)
     except Exception as error:
         runtime.problem("export_failed", "cannot flush", error)

@@ -79,7 +79,7 @@ def test_a_retry_loop_that_never_ends_pages(tmp_path):
             number or forever.enter_context(pw.watch("extract", retrying=True))
             read(CUT)
 
-        Timeline(tmp_path, 15).steady(call).check(PAGED, (9, PAGE, None))
+        Timeline(tmp_path, 15).steady(call).check(PAGED, (2, PAGE, None), (4, PAGE, 1))
 
 
 def test_cache_hits_do_not_lower_the_yield(tmp_path):

@@ -12,7 +12,6 @@ from support.wire import ask, ask_async, client, post
 
 import parsewatch as pw
 
-pytestmark = pytest.mark.xfail(strict=True, reason="the core does not settle attempts yet")
 FENCED = f"```json\n{GOOD}\n```"
 
 

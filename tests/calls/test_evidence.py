@@ -43,7 +43,7 @@ def test_results(answers, retrying, result, unreadable, metrics):
         (CUT, "unbalanced_json", "swallowed", (0, 0)),
         (None, "empty_response", "swallowed", (0, 0)),
         (f"```json\n{GOOD}\n```", "ok", "swallowed", (2, 0)),
-        ('{"items": [NaN]}', "malformed_json", "degraded", (0, 0)),
+        ('{"items": [NaN]}', "repaired", "clean", (1, 1)),
     ],
 )
 def test_an_existing_parser_is_adopted_in_one_line(text, outcome, result, parser_stage, metrics):
@@ -91,7 +91,7 @@ def test_skip_reaches_neither_another_step_nor_past_its_call(metrics):
     ("text", "outcome", "result"),
     [
         (json.dumps({"items": [{"name": "a", "qty": 1}, {}, {}]}), "ok", "clean"),
-        (json.dumps({"items": [{"a": 1}, {"a": 1}]}), "schema_mismatch", "swallowed"),
+        (json.dumps({"items": [{"a": 1}, {"a": 1}]}), "parser_failed", "swallowed"),
         ('{"other": [1]}', "missing_key", "swallowed"),
     ],
 )
@@ -183,7 +183,7 @@ def wrapped(cause):
     [
         (raised(lambda: json.loads("")), "empty_response"),
         (raised(lambda: json.loads(PROSE)), "no_json_found"),
-        (raised(lambda: json.loads(f"```{GOOD}```")), "malformed_json"),
+        (raised(lambda: json.loads(f"```{GOOD}```")), "parser_failed"),
         (wrapped(raised(lambda: json.loads(CUT))), "unbalanced_json"),
         (raised(lambda: Item.model_validate_json(CUT)), "unbalanced_json"),
         (raised(lambda: Item.model_validate({})), "schema_mismatch"),

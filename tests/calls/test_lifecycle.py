@@ -125,7 +125,8 @@ def test_signature_name_and_pickling_are_kept(metrics):
     assert pickle.loads(pickle.dumps(documented)) is documented
     assert (Parser().method(GOOD), Parser.of_class(), Parser().static()) == ([1, 2], Parser, 1)
     assert pw.watch(functools.partial(max, 1))(2) == 2
-    assert metrics.by("calls_total", "step") == {"Parser.method": 1, "Parser.of_class": 1, "Parser.static": 1, "max": 1}
+    steps = {f"{__name__}.Parser.{name}" for name in ("method", "of_class", "static")}
+    assert set(metrics.by("calls_total", "step")) == {*steps, "builtins.max"}
 
 
 def test_known_series_start_at_zero(metrics):

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 with atheris.instrument_imports(include=["parsewatch"]):
     from parsewatch._reading.reader import read_plain, read_reply
     from parsewatch._reading.reply import Reply, to_reply
-    from parsewatch._reading.shapes import NO_SHAPE, shape_of
+    from parsewatch._reading.shapes import ANY_JSON, shape_of
     from parsewatch._reading.syntax import parse
 
 
@@ -18,7 +18,7 @@ class Item(BaseModel):
     tags: list[str] = []
 
 
-SHAPES = [NO_SHAPE, shape_of(None, "items", Item), shape_of(Item, None, None), shape_of(list[int], None, None)]
+SHAPES = [ANY_JSON, shape_of(None, "items", Item), shape_of(Item, None, None), shape_of(list[int], None, None)]
 
 
 def check(data):
@@ -31,11 +31,11 @@ def check(data):
         value = parse(reply.text)
     except ValueError:
         return
-    if isinstance(value, dict | list) and (reading := read_reply(Reply(reply.text), NO_SHAPE)).outcome != "oversized":
+    if isinstance(value, dict | list) and (reading := read_reply(Reply(reply.text), ANY_JSON)).outcome != "oversized":
         assert reading.value == json.loads(reply.text)
-        assert read_reply(Reply(f"<think>[1</think>See:\n```json\n{reply.text}\n```\nDone."), NO_SHAPE).value == value
+        assert read_reply(Reply(f"<think>[1</think>See:\n```json\n{reply.text}\n```\nDone."), ANY_JSON).value == value
         text = reply.text.rstrip()
-        assert not any(read_reply(Reply(text[:end]), NO_SHAPE).understood for end in range(len(text)))
+        assert not any(read_reply(Reply(text[:end]), ANY_JSON).understood for end in range(len(text)))
 
 
 if __name__ == "__main__":

@@ -160,7 +160,7 @@ def test_model_output_forgives_harmless_slips():
     [
         ({"schema": Order, "item": Item}, "not both"),
         ({"schema": "Order"}, "takes a type"),
-        ({"schema": {"type": "object"}}, "takes a type"),
+        ({"schema": {"items": []}}, "the JSON Schema itself"),
         ({"item": Item(name="a", qty=1)}, "item= takes a type"),
         ({"schema": Report, "key": "issues"}, "not a field"),
         ({"key": 1}, "name of the list"),

@@ -20,7 +20,7 @@ from parsewatch._runtime import runtime
 
 @pytest.fixture
 def bridged(monkeypatch):
-    monkeypatch.setattr(runtime, "telemetry", Telemetry(runtime.counts))
+    monkeypatch.setattr(runtime.export, "telemetry", Telemetry(runtime.export.counts))
     providers = []
 
     def bridge(reader):
@@ -71,7 +71,7 @@ def test_the_outcome_goes_on_the_span_and_the_trace_id_on_exemplars_and_the_log(
         "gen_ai.response.finish_reasons": ("length",),
     }
     assert [each.trace_id for point in points(reader, "parsewatch.answers") for each in point.exemplars] == [trace_id]
-    native = [each.exemplar for family in runtime.registry.collect() for each in family.samples if each.exemplar]
+    native = [each.exemplar for family in runtime.export.registry.collect() for each in family.samples if each.exemplar]
     assert {each.labels["trace_id"] for each in native} == {caplog.records[0].trace_id} == {f"{trace_id:032x}"}
 
 

@@ -353,7 +353,7 @@ def test_serve_binds_loopback_and_raises_for_a_taken_port(tmp_path):
     main = """
 from parsewatch._runtime import runtime
 port = pw.serve(0)
-print(runtime.servers[0]._http.server_address[0], pw.serve(port) == port)
+print(runtime.export.servers[0]._http.server_address[0], pw.serve(port) == port)
 import socket
 taken = socket.create_server(("127.0.0.1", 0))
 pw.serve(taken.getsockname()[1])

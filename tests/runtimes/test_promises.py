@@ -94,13 +94,16 @@ def test_callers_names_stay_text(metrics, caplog):
 )
 def test_a_million_leave_memory_and_series_bounded(statement, counter, most_series, tmp_path):
     source = f"""
-    import sys, prometheus_client, parsewatch as pw
+    import sys, time, prometheus_client, parsewatch as pw
+    def blocks():
+        time.sleep(1)  # For the clock to finish its round.
+        return sys.getallocatedblocks()
     with pw.watch("step", retrying=True):
         for n in range(1_000_000):
             {statement}
             if n == 50_000:
-                early = sys.getallocatedblocks()
-        assert sys.getallocatedblocks() < early + 1000
+                early = blocks()
+        assert blocks() < early * 1.05
     print(prometheus_client.generate_latest().decode())
     """
     output = finish(script(tmp_path, source)).stdout

@@ -17,6 +17,7 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from support.answers import chat, chat_chunks, message, message_events, response, tool_calls
 
 import parsewatch as pw
+from parsewatch._calls.book import book
 
 pytestmark = pytest.mark.xdist_group("sdks")
 
@@ -198,6 +199,9 @@ def test_an_exception_is_classified_and_adds_nothing_to_what_the_hooks_saw(calle
     provider.replies(reply)
     with pytest.raises(Exception) as caught, pw.watch("hooked", schema=Report):
         caller(provider)
+    pw.swallowed(caught.value, step="again")
+    assert metrics.outcomes(step="again") == {}
+    book.clear()
     pw.swallowed(caught.value, step="alone")
     answers = 1 if isinstance(reply, int) else provider.requests
     assert metrics.outcomes(step="hooked") == {outcome or "filtered": answers}
@@ -220,7 +224,7 @@ def test_stacked_retries_show(provider, metrics):
 
 
 @pytest.mark.parametrize("shape", [Report, None])
-def test_an_agents_tool_turns_are_requests_only(shape, provider, metrics):
+def test_an_agents_tool_turns_are_judged_by_their_tools_and_are_no_retries(shape, provider, metrics):
     def search(title: str) -> str:
         return "found"
 
@@ -229,7 +233,7 @@ def test_an_agents_tool_turns_are_requests_only(shape, provider, metrics):
     with pw.watch("step", schema=shape):
         agent(provider, NativeOutput(Report), [search, _lookup()])
     assert (metrics.outcomes(), metrics.total("requests_total"), metrics.total("amplified_calls_total")) == (
-        {"ok": 1},
+        {"ok": 5},
         5,
         0,
     )

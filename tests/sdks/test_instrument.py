@@ -6,6 +6,7 @@ import threading
 from contextlib import suppress
 from itertools import takewhile
 
+import anthropic
 import httpx
 import ollama
 import openai
@@ -23,7 +24,7 @@ def text_of(client):
     return client.chat.completions.create(**ASK).choices[0].message.content
 
 
-def test_sdk_objects_are_read(provider, metrics):
+def test_sdk_objects_are_read(provider):
     provider.replies(chat(GOOD), response(GOOD), message(GOOD))
     part = gemini.Part(text=CUT)
     answers = [
@@ -38,7 +39,6 @@ def test_sdk_objects_are_read(provider, metrics):
     for form in (answers, [answer.model_dump() for answer in answers]):
         assert [read(answer).outcome for answer in form] == ["ok"] * 4 + ["truncated"]
     assert len(read(answers[2].content).items) == 2
-    assert metrics.total("requests_total") == 0
 
 
 def test_an_answer_that_read_takes_is_counted_once_and_keeps_its_stop_reason(provider, metrics):
@@ -75,7 +75,7 @@ def test_with_no_shape_only_the_stop_reason_is_judged(provider, metrics):
     provider.replies(chat(PROSE), chat(PROSE, "length"))
     for _ in range(2):
         pw.watch("step")(text_of)(provider.openai())
-    assert metrics.outcomes() == {"ok": 1, "truncated": 1}
+    assert metrics.outcomes() == {"unverified": 1, "truncated": 1}
 
 
 def test_retried_errors_are_requests_and_a_last_one_that_is_swallowed_is_not_missed(provider, metrics):
@@ -212,9 +212,17 @@ def test_plain_httpx_sync_and_async(provider, metrics):
     assert (metrics.outcomes(), metrics.total("requests_total")) == ({"ok": 1, "truncated": 1}, 2)
 
 
-def test_an_sdk_client_is_refused_with_the_fix(provider):
+def test_an_sdks_own_client_is_taken(provider, metrics):
+    provider.replies(chat(CUT, "length"), chat(CUT, "length"), message(CUT, "max_tokens"), message(CUT, "max_tokens"))
+    address = {"base_url": provider.url, "api_key": "none"}
+    with pw.watch("step"):
+        pw.instrument(openai.OpenAI(**address)).with_options(timeout=9).chat.completions.create(**ASK)
+        asyncio.run(pw.instrument(openai.AsyncOpenAI(**address)).chat.completions.create(**ASK))
+        pw.instrument(anthropic.Anthropic(**address)).messages.create(**ASK, max_tokens=9)
+        asyncio.run(pw.instrument(anthropic.AsyncAnthropic(**address)).messages.create(**ASK, max_tokens=9))
+    assert metrics.by("answers_total", "model", outcome="truncated") == {"gpt-test": 2, "claude-test": 2}
     with pytest.raises(TypeError, match="http_client="):
-        pw.instrument(provider.openai())
+        pw.instrument(object())
 
 
 def test_capture_takes_the_prompt_from_the_request(provider, tmp_path):

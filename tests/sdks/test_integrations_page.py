@@ -1,5 +1,6 @@
 import json
 import re
+import uuid
 
 import pytest
 from support.answers import chat, chat_chunks, tool_calls
@@ -10,14 +11,14 @@ REPORT = '{"title": "t", "risks": ["late"]}'
 
 
 def respond(handler, body):
-    asked = json.loads(body)
+    asked, unique = json.loads(body), {"id": uuid.uuid4().hex}
     if asked.get("stream"):
         events = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chat_chunks(REPORT))
         handler.reply(events.encode(), content_type="text/event-stream")
     elif tools := asked.get("tools"):
-        handler.reply(chat(None, "tool_calls", tool_calls=tool_calls(REPORT, tools[0]["function"]["name"])))
+        handler.reply(chat(None, "tool_calls", tool_calls=tool_calls(REPORT, tools[0]["function"]["name"])) | unique)
     else:
-        handler.reply(chat(REPORT))
+        handler.reply(chat(REPORT) | unique)
 
 
 def test_the_examples_run_and_count_each_answer_once(metrics, monkeypatch):

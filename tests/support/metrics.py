@@ -48,8 +48,8 @@ class Metrics:
 def fresh_metrics():
     registry = CollectorRegistry()
     runtime.declared.clear()
-    runtime.log.flush()
     pw.configure(registry=registry)
+    runtime.log.flush()
     return Metrics(lambda: generate_latest(registry).decode())
 
 

@@ -6,6 +6,7 @@ from unittest import mock
 
 import yaml
 
+from parsewatch._calls.book import book
 from support.metrics import fresh_metrics
 from support.processes import ROOT
 from support.tools import find
@@ -21,12 +22,13 @@ class Timeline:
 
     def process(self, act, instance="a", start=0, end=None, missed=(), lingers=False):
         """A process that runs `act(minute)` each minute, and is scraped right after."""
-        with mock.patch("time.time") as now:
+        with mock.patch("time.time") as now, mock.patch("parsewatch._calls.clock.now", now):
             now.return_value = start * 60 + 0.5
             metrics = fresh_metrics()
             for minute in range(start, self.minutes + 1 if end is None else end):
                 now.return_value = minute * 60 + 0.5
                 act(minute)
+                book.tick()
                 for line in metrics.text().splitlines() if minute not in missed else ():
                     if line[0] != "#" and "_duration_" not in line:
                         name, _, value = line.rpartition(" ")

@@ -1,1 +1,1 @@
-"""Watching calls: their lifecycle, the evidence about their answers, and the verbs."""
+"""Watched calls, the verbs, and the attempts that they give evidence about."""

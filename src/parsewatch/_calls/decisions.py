@@ -1,34 +1,37 @@
 """An agent's decision to speak or stay silent."""
 
+from contextvars import ContextVar
 from typing import Any
 
-from parsewatch._calls import completions
-from parsewatch._calls.answers import last_loose_failure
 from parsewatch._calls.options import UNNAMED
 from parsewatch._calls.state import CallState
 from parsewatch._metrics import catalogue
 from parsewatch._runtime import runtime
 
+_last_loose_failure: ContextVar[str | None] = ContextVar("parsewatch.loose_failure", default=None)
+"""The step of the last answer read outside any call, if it was unreadable."""
+
+
+def note_loose_answer(step: str, *, is_unreadable: bool) -> None:
+    if is_unreadable or _last_loose_failure.get():
+        _last_loose_failure.set(step if is_unreadable else None)
+
 
 def count_decision(call: CallState | None, step: str, did_speak: Any) -> None:
     did_speak = did_speak.tolist() if hasattr(did_speak, "tolist") else did_speak  # NumPy's bool
-    if did_speak is not True and _follows_unreadable(call, step):
+    meter = runtime.meter(step)
+    if did_speak is not True and follows_unreadable(call, meter.label):
         return
     if not isinstance(did_speak, bool):
         raise TypeError
-    meter = runtime.meter(step)
     meter.series(catalogue.DECISIONS, "spoke")(int(did_speak))
     meter.series(catalogue.DECISIONS, "silent")(int(not did_speak))
 
 
-def _follows_unreadable(call: CallState | None, step: str) -> bool:
-    if call is None:
-        # Unnamed answers and decisions need have nothing to do with each other.
-        follows = step != UNNAMED and last_loose_failure.get() == step
-        last_loose_failure.set(None)
-        return follows
-    if (seen := completions.latest(call)) and seen.order > call.last_order:
-        return not seen.reading.understood
-    if call.last_outcome is not None:
-        return not call.last_outcome.understood
-    return call.argument is not None and not call.argument[0].understood
+def follows_unreadable(call: CallState | None, step: str) -> bool:
+    if call is not None:
+        return call.tally.last is not None and call.tally.last.outcome.understood is False
+    # Unnamed answers and decisions need have nothing to do with each other.
+    follows = step != UNNAMED and _last_loose_failure.get() == step
+    _last_loose_failure.set(None)
+    return follows

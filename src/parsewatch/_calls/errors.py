@@ -1,15 +1,23 @@
 """Exceptions as evidence, whether they escape from a call or are swallowed in it."""
 
-from parsewatch._calls import completions
-from parsewatch._calls.answers import NO_REPLY, count_answer
-from parsewatch._calls.requests import note_answered
+from typing import Any
+
+from parsewatch._calls.attempt import Attempt
+from parsewatch._calls.book import book
+from parsewatch._calls.frames import parser_site
+from parsewatch._calls.search import Search
+from parsewatch._calls.sent import Sent
+from parsewatch._calls.settling import Finding, Raised, finding_of
 from parsewatch._calls.state import CallState
+from parsewatch._calls.telling import tell
+from parsewatch._calls.wording import Wording
 from parsewatch._events import EmptyExtraction, Outcome, UnreadableAnswer
-from parsewatch._reading.exceptions import FROM_PROVIDER, NO_ANSWER, causes, classify, field_errors, quoted_text
-from parsewatch._reading.reading import Reading
+from parsewatch._interrupts import is_interrupt
+from parsewatch._reading import exceptions
+from parsewatch._reading.exceptions import FROM_PROVIDER, NO_ANSWER
+from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reply import Reply
-from parsewatch._reading.shapes import NO_SHAPE
-from parsewatch._runtime import runtime
+from parsewatch._reading.shapes import ANY_JSON
 
 
 def is_cancellation(error: BaseException) -> bool:
@@ -17,74 +25,104 @@ def is_cancellation(error: BaseException) -> bool:
     return not isinstance(error, Exception)
 
 
-def is_from_unwrap(error: BaseException) -> bool:
-    return any(isinstance(each, UnreadableAnswer | EmptyExtraction) for each in causes(error))
+class Blame:
+    """Finds the attempt that an exception speaks of, and tells it."""
 
+    def __init__(self, call: CallState | None, error: BaseException, step: object = None) -> None:
+        self._call, self._error, self._step = call, error, step
+        self._chain = exceptions.causes(error)
+        self._outcome = exceptions.classify(error)
+        self._quote = exceptions.quoted(error)
+        self._site = parser_site(error)
+        traceback = error.__traceback__
+        self._caught_at: object = traceback and (traceback.tb_frame.f_code, traceback.tb_lasti)
 
-def count_swallowed(call: CallState | None, step: str, error: BaseException) -> None:
-    if is_cancellation(error) or is_from_unwrap(error):
-        return
-    outcome = classify(error) or Outcome.OTHER_ERROR
-    if call is None:
-        _count(None, step, outcome, error)
-        return
-    is_repeat = _was_counted(call, error, same_counts_again=True)
-    call.remember(error, escaped=False)
-    if is_repeat or call.skips(step):
-        return
-    seen = completions.latest(call)
-    is_latest = seen is not None and seen.order > call.last_order
-    if seen and is_latest and (outcome not in NO_ANSWER or outcome is seen.reading.outcome):
-        # The exception is about the completion just seen, which may say more than it does.
-        completions.take(call)
-        reading = Reading(outcome) if seen.reading.understood else seen.reading
-        count_answer(call, step, reading, seen.reply, call.options.shape, prompt=seen.prompt, was_raised=True)
-    elif outcome not in NO_ANSWER and _names_last_answer(call, outcome):
-        call.last_was_raised = True
-    elif call.argument is not None and not call.answers and not call.requests and outcome not in FROM_PROVIDER:
-        # A parser may swallow one error for each entry or each strategy; its argument is still one answer.
-        call.parser_error = Reading(outcome, field_errors=field_errors(error, call.options.shape))
-    else:
-        note_answered(call)
-        _count(call, step, outcome, error)
-
-
-def count_escaping(call: CallState, error: BaseException) -> None:
-    if is_cancellation(error) or is_from_unwrap(error):
-        return
-    if not _was_counted(call, error, same_counts_again=False):
-        outcome = classify(error, answer_was_seen=call.answers > 0)
-        if outcome is not None and not _names_last_answer(call, outcome):
-            _count(call, call.options.step, outcome, error)
-        elif call.last_outcome is None or call.last_outcome.understood:
+    def swallow(self) -> None:
+        """The application says that this is a failure, so it is one unless it is known to be something else."""
+        if self._is_no_news(is_swallowed=True):
             return
-    if call.parent is not None and not call.parent.is_closed:
-        call.parent.remember(error, escaped=True)
+        with book.lock:
+            search = Search(self._call)
+            attempt, latest = self._subject(search), search.latest()
+        # Where requests are seen, a timeout that belongs to none of them is a database's, say.
+        if attempt or not (self._is_of_any_service() and latest and latest.sent):
+            self._tell(attempt)
 
+    def escape(self) -> None:
+        """Out of a call comes any exception at all, so it counts only if it is surely about an answer."""
+        call = self._call
+        assert call is not None
+        self._caught_at = "escaped"
+        if self._is_no_news(is_swallowed=False):
+            return
+        with book.lock:
+            attempt = self._subject(Search(call))
+        if attempt is not None and not self._is_parsers_fault(attempt, call):
+            attempt = None
+        is_from_model = self._outcome in FROM_PROVIDER and not self._is_of_any_service()
+        if attempt or is_from_model or (self._outcome is not None and not call.tally.answers):
+            self._tell(attempt)
 
-def _names_last_answer(call: CallState, outcome: Outcome) -> bool:
-    last = call.last_outcome
-    if last is None or last.understood or call.last_was_raised:
-        return False
-    return outcome is last or (outcome not in NO_ANSWER and last not in NO_ANSWER)
+    def _is_no_news(self, *, is_swallowed: bool) -> bool:
+        if is_cancellation(self._error) or any(isinstance(e, UnreadableAnswer | EmptyExtraction) for e in self._chain):
+            return True
+        with book.lock:
+            seen = book.memory.sightings.find([*self._chain, *exceptions.requests_of(self._chain)])
+        if seen is None:
+            return False
+        attempt = seen.attempt
+        if attempt.sent is not None and attempt.sent.was_cancelled:
+            if self._outcome is Outcome.TIMEOUT:
+                book.receive(attempt, Sent.call_timeout, {})
+            return attempt.standing is not None or attempt.is_void
+        # A mock raises one exception object again and again, and each time is another failure.
+        if is_swallowed:
+            is_again = seen.caught_at == self._caught_at and not attempt.evidence.is_argument
+        else:
+            is_again = self._call is not None and seen.at < self._call.started
+        return not (is_again and attempt.sent is None and seen.token_is(self._error))
 
+    def _subject(self, search: Search) -> Attempt | None:
+        latest = search.latest()
+        is_unexplained = latest is not None and latest.is_failure and latest.evidence.raised is None
+        if self._outcome in NO_ANSWER:
+            failure = latest.standing.answer.outcome if latest and latest.standing and is_unexplained else None
+            return latest if failure in NO_ANSWER else None
+        if self._quote is not None and (quoted := search.by_quote(Wording(self._quote.written()))):
+            return quoted
+        # A parser may swallow one error for each entry, and they are all about one answer.
+        is_same_parser = latest and latest.sent and latest.evidence.raised and latest.evidence.raised.site == self._site
+        is_about_latest = (is_same_parser and self._site) or (is_unexplained and not self._quotes_a_text())
+        return search.unspoken(or_handed_over=True) or search.being_parsed() or (latest if is_about_latest else None)
 
-def _was_counted(call: CallState, error: BaseException, *, same_counts_again: bool) -> bool:
-    """`same_counts_again`: one exception object swallowed three times stands for three failures."""
-    chain = causes(error)
-    with runtime.lock:
-        for place, (known, escaped) in enumerate(call.errors or ()):
-            if any(known is each for each in chain) and (escaped or known is not error or not same_counts_again):
-                assert call.errors is not None
-                del call.errors[place]
-                return True
-    return False
+    def _is_parsers_fault(self, attempt: Attempt, call: CallState) -> bool:
+        if attempt.is_failure or self._outcome in FROM_PROVIDER:
+            return call in attempt.calls or self._outcome is not None
+        if attempt.evidence.verdict is not None or is_interrupt(self._error):
+            return False
+        return self._outcome is not None or attempt is call.argument
 
+    def _is_of_any_service(self) -> bool:
+        return self._outcome in NO_ANSWER and not exceptions.is_from_model_sdk(self._chain)
 
-def _count(call: CallState | None, step: str, outcome: Outcome, error: BaseException) -> None:
-    reply, shape = NO_REPLY, call.options.shape if call else NO_SHAPE
-    if call is not None and call.argument is not None:
-        reply = call.argument[1]
-    elif runtime.capture and (text := quoted_text(error)):
-        reply = Reply(text)
-    count_answer(call, step, Reading(outcome, field_errors=field_errors(error, shape)), reply, shape, was_raised=True)
+    def _quotes_a_text(self) -> bool:
+        return self._quote is not None and self._quote.length() is not None
+
+    def _tell(self, attempt: Attempt | None) -> None:
+        call = self._call
+        shape = call.options.shape if call else None
+        finding = Finding(
+            self._outcome or Outcome.OTHER_ERROR, 0, 0, exceptions.field_errors(self._error, shape), shape or ANY_JSON
+        )
+        evidence: dict[str, Any] = {"raised": Raised(finding, None if self._outcome in FROM_PROVIDER else self._site)}
+        if attempt is None and self._quotes_a_text():
+            evidence["reply"] = self._quote
+        elif attempt is not None and (reply := self._unchecked_reply(attempt)):
+            evidence["own"] = finding_of(read_reply(reply, ANY_JSON), ANY_JSON)
+        tell(attempt, call, self._step, evidence, names=self._chain, caught_at=self._caught_at)
+
+    def _unchecked_reply(self, attempt: Attempt) -> Reply | None:
+        """A JSON parser's exception shows that JSON was wanted, where no shape said so."""
+        own = attempt.evidence.own
+        is_json_error = self._outcome is not None and self._outcome not in FROM_PROVIDER
+        return attempt.evidence.reply if is_json_error and own and own.outcome is Outcome.UNVERIFIED else None

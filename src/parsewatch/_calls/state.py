@@ -1,106 +1,40 @@
-"""What is known about a call while it is open."""
+"""A call while it is open, and which call is current."""
 
 import gc
 import os
 import sys
 import threading
-from collections import Counter, deque
-from collections.abc import Awaitable, Callable
+from collections import deque
+from collections.abc import Awaitable
 from contextvars import ContextVar
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any
 
 from parsewatch._calls.options import UNNAMED, Options
-from parsewatch._events import Outcome, Result
-from parsewatch._metrics.ledger import StepMeter
-from parsewatch._reading.reading import AnyReading
-from parsewatch._reading.reply import Reply
+from parsewatch._calls.tally import Tally
+from parsewatch._events import CallEnd, Prompt
 
-MAX_LISTED_ANSWERS = 1000
-_MAX_STAGES = 50
-_MAX_REMEMBERED_ERRORS = 256
-
-
-class Entry(NamedTuple):
-    """An answer as a receipt lists it. The fields after `order` are those of AnswerRecord."""
-
-    order: int
-    step: str
-    outcome: Outcome
-    length: int | None = None
-    finish_reason: str | None = None
-    offered: int = 0
-    kept: int = 0
-    model: str | None = None
-    fixture: str | None = None
-
-
-class Prompt(NamedTuple):
-    content: Any = None
-    params: dict[str, Any] | None = None
-
-
-class Completion(NamedTuple):
-    """An answer that `instrument` saw. It waits to be counted, since `read` may yet take it."""
-
-    order: int
-    seen_at: float
-    digest: int
-    reading: AnyReading
-    reply: Reply
-    prompt: Prompt | None
-    may_be_tool_turn: bool
+_MOST_REMEMBERED = 256
 
 
 class CallState:
-    """What every call uses is set in `__init__`, where it is fastest to reach. The rest defaults from the class."""
-
+    is_closed = False
+    was_cancelled = False
     is_skipped = False
-    public: Any = None
-
-    # These take in nested calls.
-    answers = 0
-    unreadable = 0
-    recovered = 0
-    side_requests = 0
-    """Requests that were not meant to bring an answer: tool turns, embeddings."""
-    last_order = -1
-    last_outcome: Outcome | None = None
-    last_was_raised = False
-    entries: list[Entry] | None = None
-    omitted = 0
-    kept_entries: int | None = None
-    stages: dict[str, list[float]] | None = None
-
-    argument: tuple[AnyReading, Reply, Completion | None] | None = None
-    parser_error: AnyReading | None = None
-    """What the last exception that the parser swallowed says about `argument`."""
-    parser_lost_all = False
-    held_since = 0.0
-    held: Counter[StepMeter] | None = None
-    """Unreadable answers that wait for this retrying call to tell whether they were recovered."""
-    errors: deque[tuple[BaseException, bool]] | None = None
-    """Exceptions that were already counted, and whether they came out of a nested call."""
-    completions: deque[Completion] | None = None
-    counted_digests: dict[int, tuple[bool, int]] | None = None
-    open_streams: set[Callable[[], None]] | None = None
-    unanswered: dict[int, tuple[int, Outcome, Any]] | None = None
-    """By the digest of the prompt: the order, the outcome and the asyncio task of its last request."""
+    is_explained = False
+    """Something here or in a nested call speaks for it, so its return value need not."""
     prompt: Prompt | None = None
+    end: CallEnd | None = None
+    argument: Any = None
+    """The attempt that its `answer_arg` speaks of, while the function runs."""
+    verdict_before_parsing: object = None
+    counted_lately: deque[Any] | None = None
+    """In an outermost call: attempts that never had to wait, which a parser or an exception can yet be about."""
 
     def __init__(self, options: Options) -> None:
         self.options = options
-        self.parent = _get_current()
-        if self.parent is not None:
-            self.forget_closed_parents()
-        self.result: Result | None = None
-        self.items: int | None = None
-        self.fallback: Outcome | None = None
-        self.is_closed = False
-        self.is_explained = False
-        """Something here or in a nested call speaks for it, so its return value need not."""
-        self.requests = 0
-        self.fixtures: list[str] | None = None
+        self.parent = _first_open(current_call.get())
+        self.tally = Tally()
         self.started = perf_counter()
 
     def lineage(self) -> list["CallState"]:
@@ -113,29 +47,45 @@ class CallState:
             call = call.parent
         return calls
 
-    def skips(self, step: str | None) -> bool:
-        return self.is_skipped and not self.is_closed and step in (None, self.options.step)
+    def explain(self) -> None:
+        call: CallState | None = self
+        while call is not None:
+            call.is_explained, call = True, call.parent
 
-    def forget_closed_parents(self) -> None:
-        """A task that starts its own successor would otherwise keep every call before it."""
-        while self.parent is not None and self.parent.is_closed:
-            self.parent = self.parent.parent
+    def skip(self) -> None:
+        self.is_skipped = True
+        self.explain()
 
-    def add_stage(self, stage: str, before: float, after: float) -> None:
-        for call in self.lineage():
-            call.stages = stages = call.stages or {}
-            counts = stages.setdefault(stage if stage in stages or len(stages) < _MAX_STAGES else "other", [0, 0])
-            counts[0] += before
-            counts[1] += after
+    def skips(self, step: object) -> bool:
+        return self.is_skipped and not self.is_closed and step_name(self, step) == self.options.step
 
-    def remember(self, error: BaseException, *, escaped: bool) -> None:
-        self.errors = self.errors or deque(maxlen=_MAX_REMEMBERED_ERRORS)
-        self.errors.append((error, escaped))
+    def attach(self, prompt: Prompt) -> None:
+        self.prompt = prompt
+
+    def start_parsing(self, argument: Any, verdict: object) -> None:
+        self.argument, self.verdict_before_parsing = argument, verdict
+
+    def remember(self, attempt: Any) -> None:
+        self.counted_lately = self.counted_lately or deque(maxlen=_MOST_REMEMBERED)
+        self.counted_lately.append(attempt)
+
+    def close(self, *, was_cancelled: bool = False) -> None:
+        self.is_closed, self.was_cancelled = True, was_cancelled
+        self.argument = self.counted_lately = None
+        self.parent = self.parent and _first_open(self.parent)
+
+    def conclude(self, end: CallEnd) -> None:
+        self.end = end
+
+
+def _first_open(call: CallState | None) -> CallState | None:
+    """A task that starts its own successor would otherwise keep every call before it."""
+    while call is not None and call.is_closed:
+        call = call.parent
+    return call
 
 
 current_call: ContextVar[CallState | None] = ContextVar("parsewatch.call", default=None)
-_get_current = current_call.get
-
 
 _collecting_thread: int | None = None
 
@@ -177,7 +127,7 @@ def _leave_parents_calls() -> None:
     # A forked worker inherits the open calls and never closes them, so nothing may wait for that.
     if call := current_call.get():
         for each in call.lineage():
-            each.is_closed, each.held, each.completions = True, None, None
+            each.close()
 
 
 if hasattr(os, "register_at_fork"):

@@ -1,20 +1,21 @@
 """`watch`: one object that serves as a decorator, a `with` block and an `async with` block."""
 
-import copy
+import dataclasses
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from datetime import timedelta
 from types import TracebackType
 from typing import Any, TypeVar, cast, overload
 
-from parsewatch._calls.call import Call, public
-from parsewatch._calls.lifecycle import close
-from parsewatch._calls.options import Options, argument_getter
+from parsewatch._calls.ending import end
+from parsewatch._calls.frames import module_name
+from parsewatch._calls.handle import Call, public
+from parsewatch._calls.options import UNNAMED, Options, argument_of, declared_shape, expectations_of
 from parsewatch._calls.state import CallState, current_call, set_current
 from parsewatch._calls.wrappers import wrap
 from parsewatch._metrics.ledger import DEFAULT_OBJECTIVE
-from parsewatch._runtime import runtime
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,22 +27,24 @@ class Watch:
         self._options = options
         self._open: dict[CallState, None] = {}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Watch, (self._options,)
+
     def __call__(self, function: Function) -> Function:
         target: Any = function
         if isinstance(target, staticmethod | classmethod):
             return cast(Function, type(target)(self(target.__func__)))
         if inspect.isclass(target) or not callable(target):
             raise TypeError("watch decorates a function or a method")
-        options = copy.copy(self._options)
-        if not options.is_named:
-            named = getattr(target, "func", target)
-            options.step = getattr(named, "__qualname__", type(named).__qualname__)
-        if options.answer_arg is not None:
-            options.get_answer = argument_getter(function, options.answer_arg)
+        options = dataclasses.replace(
+            self._options,
+            step=self._options.step if self._options.is_named else _default_step(target),
+            argument=None if self._options.answer_arg is None else argument_of(function, self._options.answer_arg),
+        )
         is_generator = inspect.isgeneratorfunction(target) or inspect.isasyncgenfunction(target)
         if is_generator and (options.count or options.spoke):
             raise TypeError("count= and spoke= take a return value; a generator's items are what it yields")
-        _declare(options)
+        options.declare()
         watched = functools.wraps(function)(wrap(function, options))
         for name in ("cache_clear", "cache_info", "cache_parameters"):
             if hasattr(target, name):
@@ -52,7 +55,7 @@ class Watch:
         options = self._options
         if options.answer_arg or options.count or options.spoke:
             raise TypeError("answer_arg=, count= and spoke= need a function; in a block, use pw.read and pw.spoke")
-        _declare(options)
+        options.declare()
         call = CallState(options)
         self._open[call] = None
         current_call.set(call)
@@ -70,7 +73,7 @@ class Watch:
         elif call is current:
             set_current(call.parent)
         del self._open[call]
-        close(call, error=error)
+        end(call, error=error)
 
     async def __aenter__(self) -> Call:
         return self.__enter__()
@@ -81,8 +84,12 @@ class Watch:
         self.__exit__(kind, error, traceback)
 
 
-def _declare(options: Options) -> None:
-    runtime.declare(options.step, options.expectations, (options.model_name, options.prompt_version))
+def _default_step(function: Any) -> str:
+    named = getattr(function, "func", function)
+    named = named if hasattr(named, "__qualname__") else type(named)
+    module = getattr(named, "__module__", None) or "builtins"
+    namespace = vars(sys.modules[module]) if module in sys.modules else {"__name__": module}
+    return f"{module_name(namespace)}.{named.__qualname__}"
 
 
 @overload
@@ -95,6 +102,7 @@ def watch(
     schema: Any = None,
     key: str | None = None,
     item: Any = None,
+    parse: Callable[[str], Any] | None = None,
     count: Callable[[Any], int] | None = None,
     spoke: Callable[[Any], bool] | None = None,
     retrying: bool = False,
@@ -113,6 +121,7 @@ def watch(
     schema: Any = None,
     key: str | None = None,
     item: Any = None,
+    parse: Callable[[str], Any] | None = None,
     count: Callable[[Any], int] | None = None,
     spoke: Callable[[Any], bool] | None = None,
     retrying: bool = False,
@@ -127,12 +136,14 @@ def watch(
     """Count each run of a function or block, and what became of the model's answers in it.
 
     Args:
-        step: The step's name; by default, the function's qualified name.
+        step: The step's name; by default, the function's module and qualified name.
         answer_arg: The parameter that holds the answer, where the function is your own parser.
-        schema, key, item: The shape of the answer, as for `read`; for `answer_arg` and `instrument`.
+        schema, key, item: The shape of the answer, as for `read`, which inherits it.
+        parse: Instead of those, the parser of an answer that is not JSON, as for `read_text`.
         count: The number of items in the return value, where that is not a list.
         spoke: Whether the return value means that the agent spoke.
-        retrying: The retry loop is inside, so an understood last answer makes up for those before it.
+        retrying: The retry loop is inside, so a step's understood last answer makes up for those before it.
+            Requests that `instrument` sees need no such word.
         objective: The share of answers that should be understood.
         expect_speak: The lowest and highest normal speak rate.
         expect_items: The fewest items that a call should return on average.
@@ -145,6 +156,21 @@ def watch(
     """
     function = step if callable(step) or isinstance(step, classmethod) else None
     name = getattr(step, "value", step) if function is None else None
-    options = Options(name, answer_arg, schema, key, item, count, spoke, retrying, model_name, prompt_version)
-    options.expect(objective, expect_speak, expect_items, max_attempts, max_silence)
+    if name is not None and not (isinstance(name, str) and name):
+        raise TypeError('the step is a name, such as watch("line_items"); leave it out to use the function\'s')
+    if prompt_version is not None and not isinstance(prompt_version, str | int):
+        raise TypeError('prompt_version= takes a short string, such as "v3"')
+    options = Options(
+        step=name or UNNAMED,
+        is_named=name is not None,
+        answer_arg=answer_arg,
+        shape=declared_shape(schema, key, item, parse),
+        count=count,
+        spoke=spoke,
+        retrying=retrying,
+        model_name=model_name,
+        prompt_version=None if prompt_version is None else str(prompt_version),
+        expectations=expectations_of(objective, expect_speak, expect_items, max_attempts, max_silence),
+        max_attempts=max_attempts,
+    )
     return Watch(options) if function is None else Watch(options)(function)

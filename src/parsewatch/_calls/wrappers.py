@@ -1,13 +1,18 @@
-"""The four kinds of function. Each wrapper only says when its call is current and when it ends."""
+"""The four kinds of function. Each wrapper only says when its call is current and when it ends.
+
+cloudpickle sends a wrapper by value, with every global that it names. So one names only modules, classes and functions.
+"""
 
 import inspect
 import sys
+import types
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
-from types import CoroutineType
 from typing import Any
 
-from parsewatch._calls.lifecycle import Yielded, close, read_argument
+from parsewatch._calls import state
+from parsewatch._calls.ending import end
 from parsewatch._calls.options import Options
+from parsewatch._calls.returns import Yielded, read_argument
 from parsewatch._calls.state import CallState, awaited_in, current_call, set_current
 
 AnyFunction = Callable[..., Any]
@@ -26,28 +31,27 @@ def wrap(function: AnyFunction, options: Options) -> AnyFunction:
 
 def _open(options: Options, args: tuple[Any, ...], kwargs: dict[str, Any]) -> CallState:
     call = CallState(options)
-    if options.get_answer is not None:
+    if options.argument is not None:
         read_argument(call, args, kwargs)
     return call
 
 
 def _plain(function: AnyFunction, options: Options) -> AnyFunction:
-    enter, leave, has_argument = current_call.set, current_call.reset, options.get_answer is not None
-
     def watched(*args: Any, **kwargs: Any) -> Any:
-        call = _open(options, args, kwargs) if has_argument else CallState(options)
-        token = enter(call)
+        call, outside = _open(options, args, kwargs), state.current_call.get()
         try:
-            returned = function(*args, **kwargs)
+            try:
+                state.current_call.set(call)
+                returned = function(*args, **kwargs)
+            finally:
+                state.current_call.set(outside)
         except BaseException as error:
-            leave(token)
-            close(call, error=error)
+            end(call, error=error)
             raise
-        leave(token)
-        if type(returned) is CoroutineType:
+        if isinstance(returned, types.CoroutineType):
             # Another decorator hid an async function, and its work is still to come.
             return _finish(call, returned)
-        close(call, returned)
+        end(call, returned)
         return returned
 
     return watched
@@ -65,9 +69,9 @@ async def _finish(call: CallState, coroutine: Coroutine[Any, Any, Any]) -> Any:
     try:
         returned = await awaited_in(call, coroutine)
     except BaseException as error:
-        close(call, error=error)
+        end(call, error=error)
         raise
-    close(call, returned)
+    end(call, returned)
     return returned
 
 
@@ -105,7 +109,7 @@ def _generator(function: AnyFunction, options: Options) -> AnyFunction:
                 _close_generator(turn, sent)
                 return stop.value
             except BaseException as error:
-                close(turn.call, error=error)
+                end(turn.call, error=error)
                 raise
             try:
                 resume, sent = generator.send, (yield value)
@@ -134,7 +138,7 @@ def _async_generator(function: AnyFunction, options: Options) -> AnyFunction:
                 _close_generator(turn, sent)
                 return
             except BaseException as error:
-                close(turn.call, error=error)
+                end(turn.call, error=error)
                 raise
             try:
                 step = generator.asend(sent := (yield value))
@@ -146,6 +150,6 @@ def _async_generator(function: AnyFunction, options: Options) -> AnyFunction:
 
 def _close_generator(turn: _Turn, sent: Any) -> None:
     if isinstance(sent, GeneratorExit):
-        close(turn.call, error=sent)
+        end(turn.call, error=sent)
     else:
-        close(turn.call, Yielded(turn.yielded))
+        end(turn.call, Yielded(turn.yielded))

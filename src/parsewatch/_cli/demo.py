@@ -34,7 +34,7 @@ def demo(serve: bool, host: str, port: int, incident_after: float, as_json: bool
       parsewatch demo --serve --incident-after 30
     """
     # Made-up failures must not reach the real monitoring that this shell's variables may point to.
-    runtime.sending = Sending(uses_environment=False)
+    runtime.export.send_to(Sending(uses_environment=False))
     pw.configure(capture=None)
     logging.getLogger("parsewatch").setLevel(logging.ERROR)
     if serve:

@@ -14,7 +14,7 @@ from parsewatch._cli.failure import Failure, failing_plainly
 from parsewatch._imports import load
 from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reading import AnyReading
-from parsewatch._reading.shapes import Shape, shape_of
+from parsewatch._reading.shapes import ANY_JSON, Shape, shape_of
 from parsewatch._report.summary import understood_ratio
 
 _MAX_GROUPS = 1000
@@ -116,7 +116,7 @@ def read(
     if not files and sys.stdin.isatty():
         raise Failure("name a file, or pipe a log into the command")
     with failing_plainly():
-        report = Report(shape_of(schema and load(schema), key, item and load(item)), answer_field, by)
+        report = Report(shape_of(schema and load(schema), key, item and load(item)) or ANY_JSON, answer_field, by)
         for name in files or ("-",):
             with click.open_file(name, "rb") as file:
                 report.add_file(cast(io.BufferedReader, file), "stdin" if name == "-" else name)

@@ -70,10 +70,10 @@ def run(
                 server.bind(may_be_taken=False)
             except OSError as error:
                 raise Failure(f"cannot serve on {host}:{server.port}: {error.strerror}") from None
-        cleanup.callback(runtime.stop_sending)
+        cleanup.callback(runtime.export.stop_sending)
         status = _wait_for(command)
         flush()
-        if not (server.was_scraped or runtime.is_sending) and _counted_anything():
+        if not (server.was_scraped or runtime.export.is_sending) and _counted_anything():
             click.echo(
                 "parsewatch: the command ended before any scrape; for short jobs, use --push or --textfile", err=True
             )
@@ -82,7 +82,7 @@ def run(
 
 def _counted_anything() -> bool:
     with runtime.guard("cannot read the shared directory"):
-        return any(sample.value for sample in runtime.counts().snapshot().get(ANSWERS, ()))
+        return any(sample.value for sample in runtime.export.counts().snapshot().get(ANSWERS, ()))
     return False
 
 

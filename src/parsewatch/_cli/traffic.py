@@ -7,7 +7,7 @@ import parsewatch as pw
 from parsewatch._cli.recorded import Answer, LineItem, read_items, recorded_answers
 from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reply import to_reply
-from parsewatch._reading.shapes import shape_of
+from parsewatch._reading.shapes import Entries
 
 _LIVE_RULES = ("orders/*", "invoices/*", "returns/*", "quotes/*")
 _DEAD_RULES = ("/legacy/orders/**", "fax/*")
@@ -17,7 +17,7 @@ class Pipeline:
     def __init__(self) -> None:
         self._random = random.Random(0)
         self._all = recorded_answers()
-        shape = shape_of(None, "items", LineItem)
+        shape = Entries("items", LineItem)
         readings = [read_reply(to_reply(each["text"], each["finish_reason"]), shape) for each in self._all]
         self._healthy = [
             answer for answer, read in zip(self._all, readings, strict=True) if read.understood and not read.dropped

@@ -1,11 +1,9 @@
-"""Our metrics on the application's meter provider, and outcomes on its spans.
+"""Our metrics on the application's meter provider.
 
 Counters and gauges are observed from the same store that Prometheus scrapes, so they cost a call nothing
 and a provider that is set late misses nothing. OpenTelemetry has no observable histogram.
 """
 
-import os
-import threading
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -16,26 +14,13 @@ from opentelemetry.context import Context
 from prometheus_client.metrics_core import Metric as Family
 from prometheus_client.samples import Sample
 
-from parsewatch._events import Outcome
 from parsewatch._export.publisher import Destination
+from parsewatch._forking import ForkBarrier
 from parsewatch._metrics.catalogue import METRICS, Metric
-from parsewatch._metrics.ledger import as_label
 
 _EXEMPLAR_SECONDS = 300
 
-# A child forked while another thread is inside the SDK would inherit its locks, and hang on them.
-_recording = threading.RLock()
-
-
-def _start_afresh() -> None:
-    global _recording
-    _recording = threading.RLock()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=lambda: _recording.acquire(), after_in_parent=lambda: _recording.release(), after_in_child=_start_afresh
-    )
+_recording = ForkBarrier()
 
 
 class Bridge:
@@ -66,7 +51,7 @@ class Bridge:
         return None if type(provider).__module__.startswith("opentelemetry.metrics") else provider
 
     def observe(self, metric: Metric, step: str, value: float) -> None:
-        with _recording:
+        with _recording.lock:
             self._histograms[metric](value, {"step": step})
 
     def feeds(self, collectors: list[Any]) -> bool:
@@ -76,26 +61,6 @@ class Bridge:
         if readers is None:
             readers = getattr(getattr(provider, "_sdk_config", None), "metric_readers", ())
         return any(getattr(reader, "_collector", None) in collectors for reader in readers)
-
-    def mark_span(self, step: str, outcome: Outcome, model: str | None, stop: str | None) -> dict[str, str] | None:
-        """Put an answer's outcome on the current span, and return the span's ids."""
-        span = trace.get_current_span()
-        if span is trace.INVALID_SPAN:
-            return None
-        if span.is_recording():
-            attributes: dict[str, Any] = {"parsewatch.step": step, "parsewatch.outcome": outcome.value}
-            if (understood := outcome.understood) is not None:
-                attributes["parsewatch.understood"] = understood
-            if model:
-                attributes["gen_ai.response.model"] = as_label(model)
-            if stop:
-                attributes["gen_ai.response.finish_reasons"] = (stop,)
-            span.set_attributes(attributes)
-            if understood is False:
-                # A later answer overwrites the attributes; the event stays.
-                span.add_event("parsewatch.unreadable_answer", attributes)
-        ids = span.get_span_context()
-        return {"trace_id": f"{ids.trace_id:032x}", "span_id": f"{ids.span_id:016x}"} if ids.is_valid else None
 
     def _observations(self, metric: Metric, _options: Any) -> Iterable[metrics.Observation]:
         samples = [] if self.is_retired else self._samples(metric)

@@ -6,8 +6,9 @@ import sys
 import tempfile
 import time
 import zlib
-from contextlib import suppress
 from pathlib import Path
+
+from parsewatch._interrupts import ignoring, pass_interrupt
 
 OWNER_VARIABLE = "PARSEWATCH_OWNER"
 MULTIPROCESS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
@@ -49,6 +50,7 @@ def owners_directory() -> Path | None:
         try:
             os.kill(int(pid), 0)
         except OSError as error:
+            pass_interrupt(error)
             if isinstance(error, ProcessLookupError):
                 return None
     return Path(directory)
@@ -89,7 +91,7 @@ class Roll:
         if sys.platform != "win32":
             import fcntl
 
-            with suppress(OSError):
+            with ignoring(OSError):
                 if self._file is None:
                     self._file = os.open(self._of_parent(), os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW, 0o600)
                 os.utime(self._file)
@@ -98,7 +100,8 @@ class Roll:
     def has_children(self) -> bool:
         try:
             return sys.platform != "win32" and _roll_of(os.getpid()).stat().st_mtime >= _IMPORTED_AT - 1
-        except OSError:
+        except OSError as error:
+            pass_interrupt(error)
             return False
 
     def has_siblings(self) -> bool:
@@ -109,12 +112,14 @@ class Roll:
         try:
             # Closing any descriptor of a file drops the process's locks on it, so a signed one is reused.
             file = os.open(self._of_parent(), os.O_RDWR | os.O_NOFOLLOW) if self._file is None else self._file
-        except OSError:
+        except OSError as error:
+            pass_interrupt(error)
             return False
         try:
             fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             fcntl.lockf(file, fcntl.LOCK_SH)
-        except OSError:
+        except OSError as error:
+            pass_interrupt(error)
             return True
         finally:
             if self._file is None:
@@ -123,7 +128,7 @@ class Roll:
 
     def tidy(self) -> None:
         if self.has_children():
-            with suppress(OSError):
+            with ignoring(OSError):
                 _roll_of(os.getpid()).unlink()
 
     def _of_parent(self) -> Path:

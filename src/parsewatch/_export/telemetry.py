@@ -7,7 +7,6 @@ empty files in the shared directory.
 
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +14,7 @@ from prometheus_client.samples import Sample
 
 from parsewatch._export import processes
 from parsewatch._export.counts import Counts
+from parsewatch._interrupts import ignoring
 from parsewatch._metrics.catalogue import ANSWERS, Metric
 from parsewatch._metrics.shared import Snapshot
 
@@ -57,7 +57,7 @@ class Telemetry:
     def announce(self, counts: Counts) -> None:
         if self.provider is not None and not _holds(counts.owner, _OWNER_REPORTS):
             counts.adopt_workers(for_provider=True)
-            with suppress(OSError):
+            with ignoring(OSError):
                 if counts.workers:
                     (counts.workers / _OWNER_REPORTS).touch()
                 if counts.owner:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from parsewatch import _log
-from parsewatch._events import Outcome
+from parsewatch._events import Answer, CallEnd, Content, Outcome, Prompt
 from parsewatch._files import write_atomically
 
 if TYPE_CHECKING:
@@ -46,36 +46,58 @@ class FixtureWriter:
         self._settings = settings
         self._directory = Path(settings.directory).absolute()
         self._full_since: int | None = None
+        self._incomplete: set[str] = set()
 
-    def wants(self, outcome: Outcome, *, is_lost: bool) -> bool:
-        is_empty = is_lost or outcome in (Outcome.EMPTY_RESULT, Outcome.ALL_CANDIDATES_INVALID)
-        return outcome.understood is False or (is_empty and self._settings.include_empty)
+    def save(self, answer: Answer) -> Answer:
+        """Returns the answer with its fixture's name in place of its content."""
+        content, answer = answer.content, answer._replace(content=None)
+        assert content is not None
+        is_empty = content.is_lost_by_parser or answer.outcome in (Outcome.EMPTY_RESULT, Outcome.ALL_CANDIDATES_INVALID)
+        if answer.outcome.understood is False or (is_empty and self._settings.include_empty):
+            return answer._replace(fixture=self._save(answer, content))
+        return answer
 
-    def save(self, *, step: str, outcome: Outcome, text: str, **fields: Any) -> tuple[str | None, bool]:
-        """The name of the fixture (None if there is no room), and whether it is new."""
+    def complete(self, call: CallEnd) -> None:
+        """Add to new fixtures what is known only when their call ends."""
+        from parsewatch._fixtures import load_fixture
+
+        prompt, params = call.prompt or Prompt()
+        fields = {"returned_items": call.items, "prompt": prompt, "params": params}
+        for name in self._incomplete.intersection(answer.fixture for answer in call.answers):
+            self._incomplete.discard(name)
+            fixture = load_fixture(self._directory / name)
+            self._write(fixture, {field: value for field, value in fields.items() if not getattr(fixture, field)})
+
+    def _save(self, answer: Answer, content: Content) -> str | None:
         import hashlib
 
         from parsewatch._fixtures import Fixture
 
-        text = self._redacted(text)
+        step, outcome, text = answer.step, answer.outcome, self._redacted(content.text)
         # Where there is no text, as after a timeout, the prompt is what tells one failure from another.
-        identity = json.dumps([step, outcome, text if text.strip() else self._redacted(fields.get("prompt"))])
+        identity = json.dumps([step, outcome, text if text.strip() else self._redacted(content.prompt.content)])
         digest = hashlib.sha256(identity.encode()).hexdigest()[:12]
         name = f"{re.sub(r'[^A-Za-z0-9_]+', '_', step)[:40]}-{outcome}-{digest}.json"
         if (self._directory / name).exists():
-            return name, False
+            return name
         self._directory.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not self._has_room():
-            return None, False
-        self._write(Fixture(name=name, step=step, outcome=outcome, text="").model_copy(update={"text": text}), fields)
-        return name, True
-
-    def amend(self, name: str, **fields: Any) -> None:
-        """Add what is known only when the call ends."""
-        from parsewatch._fixtures import load_fixture
-
-        fixture = load_fixture(self._directory / name)
-        self._write(fixture, {field: value for field, value in fields.items() if not getattr(fixture, field)})
+            return None
+        fields = {
+            "text": text,
+            "model": answer.model,
+            "finish_reason": answer.finish_reason,
+            "key": content.key,
+            "schema_type": _describe(content.schema),
+            "item_type": _describe(content.item),
+            "pick": content.pick,
+            "is_json": content.is_json,
+            "prompt": content.prompt.content,
+            "params": content.prompt.params,
+        }
+        self._write(Fixture(name=name, step=step, outcome=outcome, text=""), fields)
+        self._incomplete.add(name)
+        return name
 
     def _write(self, fixture: "Fixture", fields: dict[str, Any]) -> None:
         for field, value in fields.items():
@@ -96,7 +118,11 @@ class FixtureWriter:
         if sum(name.endswith(".json") for name in os.listdir(self._directory)) < self._settings.max_files:
             return True
         if self._full_since is None:
-            _log.warn("parsewatch.capture_full", directory=str(self._directory), max_files=self._settings.max_files)
+            _log.warn(
+                "parsewatch.capture_full",
+                directory=ascii(str(self._directory))[1:-1],
+                max_files=self._settings.max_files,
+            )
         self._full_since = changed_at
         return False
 
@@ -115,9 +141,11 @@ class FixtureWriter:
         return redacted
 
 
-def import_path(schema: Any) -> str | None:
-    """`module:Name`, or a description where the type cannot be imported by name."""
+def _describe(schema: Any) -> str | None:
+    """`module:Name`; a JSON Schema's text; or a description, where the type cannot be imported by name."""
     if schema is None:
         return None
+    if isinstance(schema, dict):
+        return json.dumps(schema)
     is_class = isinstance(schema, type) and not hasattr(schema, "__origin__")
     return f"{schema.__module__}:{schema.__qualname__}" if is_class else str(schema)[:200]

@@ -3,10 +3,12 @@
 import threading
 import time
 from dataclasses import dataclass
-from typing import Any
 
 from parsewatch import _log
+from parsewatch._events import UNDERSTOOD, Answer
+from parsewatch._hooks.records import record_fields
 from parsewatch._metrics.catalogue import ANSWERS
+from parsewatch._metrics.ledger import as_label
 
 LINES_PER_WINDOW = 20
 WINDOW_SECONDS = 60
@@ -23,7 +25,18 @@ class UnreadableLog:
         self._windows: dict[tuple[str, str], _Window] = {}
         self._lock = threading.RLock()
 
-    def admit(self, step: str, outcome: str) -> bool:
+    def write(self, answer: Answer) -> None:
+        if UNDERSTOOD[answer.outcome] is False and self._admit(answer.step, answer.outcome.value):
+            _log.warn(
+                "parsewatch.unreadable_answer",
+                **record_fields(answer),
+                prompt_version=answer.prompt_version and as_label(answer.prompt_version),
+                parser=answer.parser and as_label(answer.parser),
+                **(answer.trace or {}),
+                counter=ANSWERS.name,
+            )
+
+    def _admit(self, step: str, outcome: str) -> bool:
         """Whether this answer gets a line of its own."""
         now, ended = time.monotonic(), None
         with self._lock:
@@ -37,19 +50,11 @@ class UnreadableLog:
             _summarise(step, outcome, ended)
         return is_admitted
 
-    def write(self, **fields: Any) -> None:
-        _log.warn("parsewatch.unreadable_answer", **fields, counter=ANSWERS.name)
-
     def flush(self) -> None:
         with self._lock:
             windows, self._windows = self._windows, {}
         for (step, outcome), window in windows.items():
             _summarise(step, outcome, window)
-
-
-class SilentLog(UnreadableLog):
-    def admit(self, step: str, outcome: str) -> bool:
-        return False
 
 
 def _summarise(step: str, outcome: str, window: _Window) -> None:

@@ -32,6 +32,13 @@ class Metric:
         self.otel_unit = "s" if name.endswith("_seconds") else ""
         METRICS.append(self)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return _named, (self.family,)
+
+
+def _named(family: str) -> Metric:
+    return BY_FAMILY[family]
+
 
 ANSWERS = Metric("answers_total", "Model replies, by outcome.", "outcome", "understood", "model", "prompt_version")
 UNREADABLE = Metric("unreadable_answers_total", "Unreadable answers, by whether a retry made up for them.", "recovered")

@@ -33,7 +33,7 @@ _UNDERSTOOD_LABELS = {True: "true", False: "false", None: UNKNOWN}
 
 
 class Store(Protocol):
-    def updater(self, metric: Metric, labels: tuple[str, ...], *, takes_exemplar: bool = False) -> Update: ...
+    def updater(self, metric: Metric, labels: tuple[str, ...]) -> Update: ...
     def samples(self, metric: Metric) -> list[Sample]: ...
     def close(self) -> None: ...
 
@@ -51,6 +51,7 @@ class Ledger:
         store.updater(catalogue.START, ())(time.time())
 
     def step(self, name: str) -> "StepMeter":
+        name = as_label(name)
         if name not in self._steps and len(self._steps) >= MAX_STEPS:
             self.problem("label_cap", f"more than {MAX_STEPS} steps; the rest count as step={OTHER}")
             name = OTHER
@@ -86,9 +87,8 @@ class _Lazy(dict[Key, Made], Generic[Key, Made]):
 class StepMeter:
     """One step's series, bound ahead of time. Those that alerts depend on start at zero."""
 
-    def __init__(self, ledger: Ledger, name: str) -> None:
-        self.name = name
-        self.label = as_label(name)
+    def __init__(self, ledger: Ledger, label: str) -> None:
+        self.label = label
         self._ledger = ledger
         self._series: dict[tuple[Metric, tuple[Any, ...]], Update] = {}
         self._admitted: dict[str, set[str]] = {}
@@ -103,17 +103,18 @@ class StepMeter:
         self.cleaned = self._fixed(catalogue.CLEANED)
         self._fixed(catalogue.OBJECTIVE)(DEFAULT_OBJECTIVE)
 
-        self.answers: dict[Outcome | tuple[Outcome, str | None, str | None], Update] = _Lazy(self._answer_series)
-        """By outcome, model and prompt version; or by outcome alone, which is quicker to look up."""
+        self.answers: dict[tuple[Outcome, str | None, str | None], Update] = _Lazy(self._answer_series)
+        """By outcome, model and prompt version."""
         self.stages: dict[str, tuple[Update, ...]] = _Lazy(self._stage_series)
         self.rules: dict[str, tuple[Update, ...]] = _Lazy(self._rule_series)
         self.items: Update = self._first_items
-        self.has_items = False
+        self.has_items = self.has_max_silence = False
 
     def expect(self, expectations: Expectations) -> None:
         for (metric, labels), value in expectations.items():
-            if self.name != OTHER and not self._fold(metric, labels)[1]:
+            if self.label != OTHER and not self._fold(metric, labels)[1]:
                 self.series(metric, *labels)(value)
+                self.has_max_silence |= metric is catalogue.MAX_SILENCE
 
     def start_answers(self, model: str | None, prompt_version: str | None) -> None:
         for outcome in Outcome:
@@ -147,11 +148,10 @@ class StepMeter:
         return tuple(folded), is_capped
 
     def _fixed(self, metric: Metric, *labels: str) -> Update:
-        is_unreadable = metric is catalogue.UNREADABLE or (metric is catalogue.ANSWERS and labels[1] == "false")
-        return self._ledger.store.updater(metric, (self.label, *labels), takes_exemplar=is_unreadable)
+        return self._ledger.store.updater(metric, (self.label, *labels))
 
-    def _answer_series(self, key: Outcome | tuple[Outcome, str | None, str | None]) -> Update:
-        outcome, model, prompt_version = key if isinstance(key, tuple) else (key, None, None)
+    def _answer_series(self, key: tuple[Outcome, str | None, str | None]) -> Update:
+        outcome, model, prompt_version = key
         labels = (
             outcome.value,
             _UNDERSTOOD_LABELS[outcome.understood],

@@ -1,6 +1,5 @@
 """Counts of one process, in prometheus-client's own types."""
 
-from bisect import bisect_left
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -10,25 +9,19 @@ from prometheus_client.samples import Sample
 from parsewatch._metrics.catalogue import METRICS, Metric
 
 Update = Callable[..., None]
-"""Adds to a counter (with an exemplar, if it takes one), sets a gauge or observes into a histogram."""
+"""Adds to a counter (perhaps with an exemplar), sets a gauge or observes into a histogram."""
+
+_UPDATE_METHODS = {"counter": "inc", "gauge": "set", "histogram": "observe"}
 
 
 class MemoryStore:
     def __init__(self) -> None:
         self._families = {metric: _family(metric) for metric in METRICS}
 
-    def updater(self, metric: Metric, labels: tuple[str, ...], *, takes_exemplar: bool = False) -> Update:
+    def updater(self, metric: Metric, labels: tuple[str, ...]) -> Update:
         family = self._families[metric]
         series = family.labels(*labels) if labels else family
-        if metric.kind == "gauge":
-            return cast(Update, series.set)
-        # inc() and observe() check what we already have, and that is a third of their cost. So they are
-        # passed by, for as long as prometheus-client keeps its values under these names.
-        if metric.kind == "counter":
-            return cast(Update, series.inc if takes_exemplar else getattr(series, "_value", series).inc)
-        if hasattr(series, "_sum") and hasattr(series, "_buckets"):
-            return observer(metric, series._sum.inc, [bucket.inc for bucket in series._buckets])
-        return cast(Update, series.observe)
+        return cast(Update, getattr(series, _UPDATE_METHODS[metric.kind]))
 
     def samples(self, metric: Metric) -> list[Sample]:
         # _created series would double what is stored, and parsewatch_start_timestamp_seconds does their job.
@@ -36,16 +29,6 @@ class MemoryStore:
 
     def close(self) -> None:
         pass
-
-
-def observer(metric: Metric, add_to_sum: Update, add_to_buckets: list[Update]) -> Update:
-    bounds = metric.buckets
-
-    def observe(amount: float) -> None:
-        add_to_sum(amount)
-        add_to_buckets[bisect_left(bounds, amount)](1.0)
-
-    return observe
 
 
 def _family(metric: Metric) -> Any:

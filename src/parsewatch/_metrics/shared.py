@@ -2,16 +2,17 @@
 
 import threading
 import time
+from bisect import bisect_left
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from prometheus_client.mmap_dict import mmap_key
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.samples import Exemplar, Sample
 
+from parsewatch._interrupts import ignoring, pass_interrupt
 from parsewatch._metrics.catalogue import BY_FAMILY, Metric
-from parsewatch._metrics.memory import Update, observer
+from parsewatch._metrics.memory import Update
 from parsewatch._metrics.slots import FILES, Slot, SlotFile
 
 Snapshot = dict[Metric, list[Sample]]
@@ -30,14 +31,14 @@ class SharedStore:
         self._slots: dict[Path, Slot] = {}
         self._cells: dict[Metric, dict[tuple[str, ...], _Cell]] = {}
 
-    def updater(self, metric: Metric, labels: tuple[str, ...], *, takes_exemplar: bool = False) -> Update:
+    def updater(self, metric: Metric, labels: tuple[str, ...]) -> Update:
         if metric.kind != "histogram":
             cell = self._cell(metric, metric.name, labels)
             return cell.add if metric.kind == "counter" else cell.set
         add_to_sum = self._cell(metric, f"{metric.name}_sum", labels).add
         bounds = [*map(str, metric.buckets), "+Inf"]
         buckets = [self._cell(metric, f"{metric.name}_bucket", (*labels, bound)).add for bound in bounds]
-        return observer(metric, add_to_sum, buckets)
+        return _observer(metric, add_to_sum, buckets)
 
     def samples(self, metric: Metric) -> list[Sample]:
         """This process's own share of a counter or gauge."""
@@ -59,7 +60,7 @@ class SharedStore:
         if time.time() - self._flagged_at > _FLAG_SECONDS / 10:
             self._flagged_at = time.time()
             for directory in self._directories:
-                with suppress(OSError):
+                with ignoring(OSError):
                     (directory / _FAILURE_FLAG).touch()
 
     def _cell(self, metric: Metric, name: str, labels: tuple[str, ...]) -> "_Cell":
@@ -79,6 +80,7 @@ class SharedStore:
                 file = self._slots[directory].file(f"gauge_{metric.combine}" if metric.kind == "gauge" else metric.kind)
                 cell.places.append((file, file.reserve(cell.key)))
             except OSError as error:
+                pass_interrupt(error)
                 cell.is_unsaved = True
                 self.flag_failure()
                 self._on_failure(error)
@@ -114,6 +116,16 @@ class _Cell:
                 file.values.write_value(self.key, _combined(self._combine, earlier or value, value), time.time())
 
 
+def _observer(metric: Metric, add_to_sum: Update, add_to_buckets: list[Update]) -> Update:
+    bounds = metric.buckets
+
+    def observe(amount: float) -> None:
+        add_to_sum(amount)
+        add_to_buckets[bisect_left(bounds, amount)](1.0)
+
+    return observe
+
+
 def read_directory(directory: Path) -> Snapshot:
     """Our series in a directory, added up over every process that wrote there."""
     families = MultiProcessCollector.merge([str(path) for path in directory.glob(FILES)])
@@ -124,7 +136,8 @@ def lost_writes(directory: Path) -> bool:
     """Whether a process lately failed to write to the directory, or the directory is gone."""
     try:
         return time.time() - (directory / _FAILURE_FLAG).stat().st_mtime < _FLAG_SECONDS
-    except OSError:
+    except OSError as error:
+        pass_interrupt(error)
         return not directory.is_dir()
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from parsewatch._events import Outcome
 from parsewatch._reading.context import Standing, is_citation
 from parsewatch._reading.reading import AnyReading, Reading, is_empty
-from parsewatch._reading.shapes import NO_SHAPE, Shape
+from parsewatch._reading.shapes import ANY_JSON, Shape
 from parsewatch._reading.spans import Span
 from parsewatch._reading.tries import holds_data, is_notation, is_try
 
@@ -72,7 +72,7 @@ def _may_answer(aside: Span, shape: Shape, answers: list[Span]) -> bool:
 def _was_meant(aside: Candidate, shape: Shape) -> bool:
     """In prose, a list of which nothing is usable was never meant as the answer."""
     if aside.reading.outcome is Outcome.MALFORMED_JSON:
-        return shape is not NO_SHAPE and aside.span.lead.endswith(":") and shape.fit([]).understood
+        return shape is not ANY_JSON and aside.span.lead.endswith(":") and shape.fit([]).understood
     return aside.reading.outcome in (Outcome.OK, Outcome.EMPTY_RESULT, Outcome.UNBALANCED_JSON)
 
 

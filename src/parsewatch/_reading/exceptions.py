@@ -1,5 +1,6 @@
 """What an exception says about the answer. Classes are matched by name, so no SDK is imported."""
 
+import traceback
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -8,8 +9,8 @@ from parsewatch._events import Outcome
 from parsewatch._reading.paths import get
 from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reading import FieldErrors
-from parsewatch._reading.reply import Reply, from_response
-from parsewatch._reading.shapes import NO_SHAPE, Shape
+from parsewatch._reading.reply import Reply, from_data, from_response, to_reply
+from parsewatch._reading.shapes import ANY_JSON, Shape
 from parsewatch._reading.stops import VERDICTS
 
 _CLASSES = {
@@ -44,7 +45,9 @@ _WRAPPERS = {
 _BY_NAME = {name: outcome for outcome, names in _CLASSES.items() for name in names.split()}
 _WRAPPERS_BY_NAME = {name: outcome for outcome, names in _WRAPPERS.items() for name in names.split()}
 _BEDROCK_OPERATIONS = ("Converse", "InvokeModel")
+_ANY_SERVICE = ("builtins", "asyncio", "concurrent", "httpx", "httpx2", "requests", "json", "pydantic", "pydantic_core")
 _LONGEST_CHAIN = 50
+_MOST_ERRORS_SEEN = 1000
 
 # No answer came, or the provider ended it. The caller's own code cannot cause these.
 FROM_PROVIDER = frozenset(
@@ -54,45 +57,92 @@ NO_ANSWER = frozenset({Outcome.TIMEOUT, Outcome.PROVIDER_ERROR})
 
 
 def causes(error: BaseException) -> list[BaseException]:
-    """The exception, its `__cause__` chain and the members of any group in it, outermost first."""
+    """The exception and those that are the same failure, outermost first: its causes, and the members of a group."""
     chain = [error]
     for each in chain:
         members = getattr(each, "exceptions", ()) if type(each).__name__.endswith("Group") else ()
-        for cause in (each.__cause__, *members):
+        for cause in (each.__cause__ or _restated(each), *members):
             if cause is not None and len(chain) < _LONGEST_CHAIN and not any(cause is seen for seen in chain):
                 chain.append(cause)
     return chain
 
 
-def classify(error: BaseException, *, answer_was_seen: bool = False) -> Outcome | None:
-    """The outcome that an exception tells of, if any.
-
-    Once an answer was seen, a JSON, validation or plain HTTP error is the caller's own.
-    """
-    outcome = vague = None
+def classify(error: BaseException) -> Outcome | None:
+    """The outcome that an exception tells of, if any."""
+    vague = None
     for each in causes(error):
-        outcome = _from_completion(each) or _from_class(each)
-        if outcome:
-            break
+        if outcome := _from_completion(each) or _from_class(each):
+            return outcome
         vague = vague or _lookup(each, _WRAPPERS_BY_NAME)
-    if answer_was_seen:
-        return outcome if outcome in FROM_PROVIDER else None
-    return outcome or vague
+    return vague
 
 
-def quoted_text(error: BaseException) -> str | None:
-    """The answer, where an exception carries it."""
-    texts = (getattr(each, name, None) for each in causes(error) for name in ("doc", "llm_output"))
-    return next((text for text in texts if isinstance(text, str)), None)
+def of_http_error(status: object, code: object) -> Outcome:
+    """`code` is the provider's own name for the error."""
+    if code in ("ModelTimeoutException", 408, 504) or status in (408, 504):
+        return Outcome.TIMEOUT
+    return Outcome.FILTERED if code in ("content_filter", "content_policy_violation") else Outcome.PROVIDER_ERROR
 
 
-def field_errors(error: BaseException, shape: Shape) -> FieldErrors:
+def is_from_model_sdk(chain: list[BaseException]) -> bool:
+    """Any other timeout or broken connection could as well be a database's."""
+    names = ((name, each) for each in chain for name in _names(type(each)) if name in _BY_NAME)
+    return any(name.partition(".")[0] not in _ANY_SERVICE and _is_of_a_model(each) for name, each in names)
+
+
+def quoted(error: BaseException) -> Reply | None:
+    """The answer, or the part of it, that an exception carries."""
+    for each in causes(error):
+        for name in ("doc", "llm_output"):
+            if isinstance(text := getattr(each, name, None), str):
+                return Reply(text)
+        if first := _first_error(each):
+            is_text = first["type"] == "json_invalid"
+            return to_reply(first.get("input")) if is_text else _as_data(first.get("input"))
+    return None
+
+
+def requests_of(chain: list[BaseException]) -> list[object]:
+    """The HTTP requests that the exceptions name. httpx's `request` property raises where there is none."""
+    return [
+        request for each in chain for name in ("request", "_request") if (request := vars(each).get(name)) is not None
+    ]
+
+
+def field_errors(error: BaseException, shape: Shape | None) -> FieldErrors:
     """The fields that a pydantic error names, as far as the declared shape vouches for them."""
     counts: Counter[tuple[str, str]] = Counter()
     invalid = next((each for each in causes(error) if hasattr(each, "error_count")), None)
-    if shape.validator is not None and isinstance(invalid, Exception):
+    if shape is not None and shape.validator is not None and isinstance(invalid, Exception):
         shape.validator.count(invalid, counts)
     return counts
+
+
+def _as_data(value: Any) -> Reply:
+    """Never as a text: it is one value out of an answer."""
+    return from_data(value if isinstance(value, dict | list) else [value])
+
+
+def _restated(error: BaseException) -> BaseException | None:
+    """The exception that was being handled, unless the handler did something else that failed in its turn."""
+    handled = error.__context__
+    if handled is None or not (_lookup(error, _BY_NAME) or _lookup(error, _WRAPPERS_BY_NAME)):
+        return handled
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    is_raised_by_handler = (
+        bool(frames) and handled.__traceback__ is not None and frames[-1] is handled.__traceback__.tb_frame
+    )
+    return handled if is_raised_by_handler else None
+
+
+def _first_error(error: Any) -> dict[str, Any] | None:
+    is_pydantic = _lookup(error, _BY_NAME) is Outcome.SCHEMA_MISMATCH and hasattr(error, "error_count")
+    return error.errors(include_url=False)[0] if is_pydantic and 0 < error.error_count() <= _MOST_ERRORS_SEEN else None
+
+
+def _is_of_a_model(error: BaseException) -> bool:
+    """botocore has one class for every AWS service."""
+    return str(getattr(error, "operation_name", "Converse")).startswith(_BEDROCK_OPERATIONS)
 
 
 def _from_completion(error: BaseException) -> Outcome | None:
@@ -103,7 +153,7 @@ def _from_completion(error: BaseException) -> Outcome | None:
         return None
     if verdict := VERDICTS.get(reply.stop or ""):
         return verdict
-    reading = read_reply(reply, NO_SHAPE)
+    reading = read_reply(reply, ANY_JSON)
     return None if reading.understood or _lookup(error, _BY_NAME) else reading.outcome
 
 
@@ -113,27 +163,23 @@ def _from_class(error: Any) -> Outcome | None:
     outcome = _lookup(error, _BY_NAME)
     if outcome is Outcome.MALFORMED_JSON:
         return _name_broken_text(getattr(error, "doc", None))
-    if outcome is Outcome.SCHEMA_MISMATCH and hasattr(error, "errors"):
-        first = error.errors()[0] if error.error_count() == 1 else {}
-        return _name_broken_text(first.get("input")) if first.get("type") == "json_invalid" else outcome
+    if (first := _first_error(error)) and first["type"] == "json_invalid":
+        return _name_broken_text(first.get("input"))
     if outcome is Outcome.PROVIDER_ERROR:
-        if not getattr(error, "operation_name", "Converse").startswith(_BEDROCK_OPERATIONS):
-            return None  # Some other AWS service.
+        if not _is_of_a_model(error):
+            return None
         code = getattr(error, "code", None) or get(get(getattr(error, "response", None), "Error"), "Code")
-        if code in ("ModelTimeoutException", 408, 504) or getattr(error, "status_code", None) in (408, 504):
-            return Outcome.TIMEOUT
-        if code in ("content_filter", "content_policy_violation"):
-            return Outcome.FILTERED
+        return of_http_error(getattr(error, "status_code", None), code)
     return outcome
 
 
 def _name_broken_text(text: Any) -> Outcome:
     if isinstance(text, bytes):
         text = text.decode(errors="replace")
-    if isinstance(text, str) and not (reading := read_reply(Reply(text), NO_SHAPE)).understood:
-        return reading.outcome
-    # Even if our reader would have managed, the application's did not.
-    return Outcome.MALFORMED_JSON
+    if not isinstance(text, str):
+        return Outcome.MALFORMED_JSON
+    reading = read_reply(Reply(text), ANY_JSON)
+    return Outcome.PARSER_FAILED if reading.understood else reading.outcome
 
 
 def _lookup(error: BaseException, table: dict[str, Outcome]) -> Outcome | None:

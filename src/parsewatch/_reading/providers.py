@@ -12,13 +12,18 @@ class Format(NamedTuple):
     marks: tuple[str, ...]
     """All of these are present. They are strict, so that a model's parsed answer is not taken for a response."""
     text: str = ""
-    arguments: str = ""
+    calls: str = ""
+    """Tool calls. Each has its arguments in one of ARGUMENT_FIELDS, and may have a `name`."""
+    other: str = ""
+    """Output that we cannot read, and that is no failure."""
     stop: str = ""
     """The first reason that tells of a failure wins."""
     refusal: str = ""
     blocked: str = ""
     error: str = ""
     model: str = "model"
+    id: str = "id"
+    """The field that tells one response from another with the same text."""
     always_stops: bool = False
     """A response with no stop reason is what the SDK made of a stream that broke off."""
     tool_index: str = ""
@@ -27,6 +32,10 @@ class Format(NamedTuple):
     """In a stream: the tool call that starts here is the provider's own."""
 
 
+ARGUMENT_FIELDS = ("arguments", "input", "args", "partial_json", "delta")
+_BUILT_IN_CALLS = (
+    "computer_call|shell_call|local_shell_call|apply_patch_call|mcp_approval_request|image_generation_call"
+)
 _BLOCK_REASONS = "SAFETY|BLOCKLIST|PROHIBITED_CONTENT|IMAGE_SAFETY|MODEL_ARMOR|JAILBREAK|OTHER"
 
 
@@ -35,8 +44,8 @@ def _chat(choice: str, message: str, *marks: str) -> Format:
     return Format(
         marks,
         text=f"{message}.content {message}.content.*[type=text].text {choice}.text",
-        arguments=f"{message}.tool_calls.*.function.arguments {message}.tool_calls.*.custom.input "
-        f"{message}.function_call.arguments",
+        calls=f"{message}.tool_calls.*.function {message}.tool_calls.*.custom {message}.function_call",
+        other=f"{message}.audio {message}.images",
         # LiteLLM rewrites some failures to "stop", and keeps the original here.
         stop=f"{choice}.provider_specific_fields.native_finish_reason {choice}.finish_reason",
         refusal=f"{message}.refusal",
@@ -44,16 +53,17 @@ def _chat(choice: str, message: str, *marks: str) -> Format:
     )
 
 
-def _langchain(kind: str, arguments: str) -> Format:
+def _langchain(kind: str, calls: str) -> Format:
     reasons = "normalized_finish_reason incomplete_details.reason finish_reason stop_reason done_reason status"
     return Format(
         (f"[type={kind}]", "content", "response_metadata"),
         text="content content.* content.*[type=text|output_text][phase=|final_answer].text",
-        arguments=arguments,
+        calls=calls,
         stop=" ".join(f"response_metadata.{reason}" for reason in reasons.split()),
         refusal="additional_kwargs.refusal content.*[type=refusal]",
         blocked=f"response_metadata.prompt_feedback[block_reason={_BLOCK_REASONS}|true]",
         model="response_metadata.model_name response_metadata.model response_metadata.model_id",
+        id="",
         tool_index="tool_call_chunks.*.index",
     )
 
@@ -68,7 +78,7 @@ RESPONSES = (
     Format(
         ("[type=message][role=assistant|]", "content", "stop_reason usage model"),
         text="content.*[type=text].text",
-        arguments="content.*[type=tool_use].input",
+        calls="content.*[type=tool_use]",
         stop="stop_reason",
         always_stops=True,
     ),
@@ -76,13 +86,14 @@ RESPONSES = (
     Format(
         ("[object=response]",),
         text=f"{_FINAL_MESSAGES}[type=output_text].text",
-        arguments="output.*[type=function_call].arguments output.*[type=custom_tool_call].input",
+        calls="output.*[type=function_call|custom_tool_call]",
+        other=f"output.*[type={_BUILT_IN_CALLS}]",
         stop="incomplete_details.reason error.code status",
         refusal=f"{_FINAL_MESSAGES}[type=refusal]",
     ),
-    _langchain("ai", "tool_calls.*.args invalid_tool_calls.*.args"),
+    _langchain("ai", "tool_calls.* invalid_tool_calls.*"),
     # A chunk's `tool_calls` are completed by guessing; the raw fragments are what the model wrote.
-    _langchain("AIMessageChunk", "tool_call_chunks.*.args"),
+    _langchain("AIMessageChunk", "tool_call_chunks.*"),
     # Gemini, whose chunks have the same form
     Format(
         (
@@ -90,7 +101,8 @@ RESPONSES = (
             "usage_metadata.prompt_token_count usage_metadata.total_token_count",
         ),
         text=f"{_FIRST_CANDIDATE}.content.parts.*[thought=].text",
-        arguments=f"{_FIRST_CANDIDATE}.content.parts.*.function_call.args",
+        calls=f"{_FIRST_CANDIDATE}.content.parts.*.function_call",
+        other=f"{_FIRST_CANDIDATE}.content.parts.*.inline_data",
         stop=f"{_FIRST_CANDIDATE}.finish_reason",
         blocked=f"prompt_feedback[block_reason={_BLOCK_REASONS}]",
         model="model_version",
@@ -99,21 +111,21 @@ RESPONSES = (
     Format(
         ("stop_reason", "output"),
         text="output.message.content.*.text output.message.content.*.citations_content.content.*.text",
-        arguments="output.message.content.*.tool_use.input",
+        calls="output.message.content.*.tool_use",
         stop="stop_reason",
     ),
     # Ollama, whose chunks have the same form
     Format(
         ("done", "model done_reason", "message.role message.content response"),
         text="message.content response",
-        arguments="message.tool_calls.*.function.arguments",
+        calls="message.tool_calls.*.function",
         stop="done_reason",
     ),
     # pydantic-ai
     Format(
         ("[kind=response]", "parts"),
         text="parts.*[part_kind=text].content",
-        arguments="parts.*[part_kind=tool-call].args",
+        calls="parts.*[part_kind=tool-call]",
         stop="finish_reason",
         model="model_name",
     ),
@@ -140,7 +152,7 @@ CHUNKS = (
     Format(
         ("[type=message_start|content_block_start|content_block_delta|message_delta]",),
         text="delta[type=text_delta].text",
-        arguments="delta[type=input_json_delta].partial_json",
+        calls="content_block[type=tool_use] delta[type=input_json_delta]",
         stop="delta.stop_reason",
         model="message.model",
         tool_index="index",
@@ -150,16 +162,16 @@ CHUNKS = (
     Format(
         ("[type=response.output_text.delta|response.function_call_arguments.delta]",),
         text="[type=response.output_text.delta].delta",
-        arguments="[type=response.function_call_arguments.delta].delta",
+        calls="[type=response.function_call_arguments.delta]",
         tool_index="output_index",
     ),
     # Bedrock Converse
     Format(
-        ("content_block_delta message_stop",),
+        ("content_block_start content_block_delta message_stop",),
         text="content_block_delta.delta.text",
-        arguments="content_block_delta.delta.tool_use.input",
+        calls="content_block_start.start.tool_use content_block_delta.delta.tool_use",
         stop="message_stop.stop_reason",
-        tool_index="content_block_delta.content_block_index",
+        tool_index="content_block_start.content_block_index content_block_delta.content_block_index",
     ),
     *RESPONSES,
     Format(("error [type=error]",), error="error type"),

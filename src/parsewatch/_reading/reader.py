@@ -5,18 +5,18 @@ from collections.abc import Callable
 from typing import Any
 
 from parsewatch._events import Outcome
+from parsewatch._interrupts import pass_interrupt
 from parsewatch._reading import stops
 from parsewatch._reading.choice import Pick, Repair, choose
 from parsewatch._reading.reading import AnyReading, Reading, RepairedToNothing
 from parsewatch._reading.reply import NO_DATA, Reply
-from parsewatch._reading.shapes import Shape, whole
+from parsewatch._reading.shapes import Shape, Text, whole
 from parsewatch._reading.spans import Scan, Span
 from parsewatch._reading.syntax import parse, parse_as_typed, parse_if_whole
 
 MAX_BYTES = 16 * 1024 * 1024
 
 _SURELY_SMALL = MAX_BYTES // 4
-_MALFORMED = Outcome.MALFORMED_JSON
 _SCALAR = re.compile(r'".*"|-?\d[\d.eE+-]*|true|false|null', re.DOTALL)
 _NO_WORDS = re.compile(r"""(?:[\s`"']|<\w{1,30}>){0,100}""")
 _LEFTOVER = re.compile(r'"\s*[:,}\]]|\{\s*["\']')
@@ -26,6 +26,8 @@ _ELISION = re.compile(r"[,\[]\s*(?:(?://|/\*|#)\s*)?(?:\.\.\.|…)")
 def read_reply(reply: Reply, shape: Shape, pick: Pick | None = None, repair: Repair | None = None) -> AnyReading:
     """Read a reply. No reply makes this raise."""
     try:
+        if isinstance(shape, Text):
+            return _unfinished(reply) or _read_plain(reply, shape.parse)
         if reply.stop is not None and (verdict := stops.VERDICTS.get(reply.stop)):
             return (reply.stop in stops.TOKEN_LIMITS and _complete_before_limit(reply, shape)) or Reading(verdict)
         if reply.data is not NO_DATA:
@@ -37,39 +39,42 @@ def read_reply(reply: Reply, shape: Shape, pick: Pick | None = None, repair: Rep
         if reply.arguments:
             return _read_arguments(reply, shape, pick, repair)
         return _read_text(reply.text, shape, pick, repair)
-    except RecursionError:
-        return Reading(Outcome.OVERSIZED)
-    except Exception:
+    except Exception as error:
         # Parsed data can hold any object, and that object's methods can raise.
-        return Reading(Outcome.OTHER_ERROR)
+        pass_interrupt(error)
+        return Reading(Outcome.OVERSIZED if isinstance(error, RecursionError) else Outcome.OTHER_ERROR)
 
 
-def read_plain(reply: Reply, parse_text: Callable[[str], Any]) -> AnyReading:
-    """Read an answer that is not JSON with the caller's function."""
-    if verdict := stops.VERDICTS.get(reply.stop or ""):
-        return Reading(verdict)
+def read_unchecked(reply: Reply) -> AnyReading:
+    """Judge a reply that has no shape. All that can be told is whether it is there and ended normally."""
+    if unfinished := _unfinished(reply):
+        return unfinished
+    if _is_oversized(reply.text):
+        return Reading(Outcome.OVERSIZED)
+    is_there = reply.arguments or reply.has_other_output or Scan(reply.text).visible()
+    return Reading(Outcome.UNVERIFIED if is_there else Outcome.EMPTY_RESPONSE)
+
+
+def _unfinished(reply: Reply) -> AnyReading | None:
+    """Free text cannot show that it is complete, so the provider has to say so."""
+    verdict = Outcome.TRUNCATED if reply.may_be_cut else stops.VERDICTS.get(reply.stop or "")
+    return None if verdict is None else Reading(verdict)
+
+
+def _read_plain(reply: Reply, parse_text: Callable[[str], Any]) -> AnyReading:
     if reply.is_foreign:
         return Reading(Outcome.OTHER_ERROR)
+    text = reply.written()
+    if _is_oversized(text):
+        return Reading(Outcome.OVERSIZED)
+    if not (body := Scan(text).body()):
+        return Reading(Outcome.EMPTY_RESPONSE)
     try:
-        text = reply.written()
-        if _is_oversized(text):
-            return Reading(Outcome.OVERSIZED)
-        body = Scan(text).body()
-        if not body:
-            return Reading(Outcome.EMPTY_RESPONSE)
         value = parse_text(body)
-    except Exception:
+    except Exception as error:
+        pass_interrupt(error)
         value = None
     return Reading(Outcome.SCHEMA_MISMATCH) if value is None else whole(value)
-
-
-def read_stop_reason(reply: Reply) -> AnyReading:
-    """Judge a reply for which no shape was declared: it is fine if it is there and it ended normally."""
-    if verdict := stops.VERDICTS.get(reply.stop or ""):
-        return Reading(verdict)
-    if not reply.arguments and not reply.text.strip():
-        return Reading(Outcome.EMPTY_RESPONSE)
-    return Reading(Outcome.TRUNCATED if reply.may_be_cut else Outcome.OK)
 
 
 def _read_broken_off(reply: Reply, shape: Shape, pick: Pick | None) -> AnyReading:
@@ -98,7 +103,7 @@ def _read_text(text: str, shape: Shape, pick: Pick | None, repair: Repair | None
     bare = text.strip(" \n\r\t`").removeprefix("json").lstrip()
     if bare and bare[0] in "{[" and bare[-1] in "}]":
         value = parse_if_whole(bare)
-        if value is not _MALFORMED:
+        if value is not Outcome.MALFORMED_JSON:
             return Reading(value) if type(value) is Outcome else shape.fit(value)
 
     found = Scan(text)
@@ -112,7 +117,7 @@ def _read_text(text: str, shape: Shape, pick: Pick | None, repair: Repair | None
         return Reading(Outcome.NO_JSON_FOUND if found.has_reasoning else Outcome.EMPTY_RESPONSE)
     if _SCALAR.fullmatch(body) and (scalar := _read_scalar(body, shape, pick, repair)):
         return scalar
-    if repair and span and span.value is _MALFORMED and _is_whole(span, found, body):
+    if repair and span and span.value is Outcome.MALFORMED_JSON and _is_whole(span, found, body):
         return _repaired(span.source, shape, repair) or reading
     return reading
 
@@ -120,7 +125,8 @@ def _read_text(text: str, shape: Shape, pick: Pick | None, repair: Repair | None
 def _read_scalar(source: str, shape: Shape, pick: Pick | None, repair: Repair | None) -> AnyReading | None:
     try:
         value = parse_as_typed(source)
-    except ValueError:
+    except ValueError as error:
+        pass_interrupt(error)
         return None
     reading = shape.fit(value)
     if not reading.understood and isinstance(value, str) and ("{" in value or "[" in value):
@@ -139,7 +145,8 @@ def _repaired(source: str, shape: Shape, repair: Repair) -> AnyReading | None:
     try:
         data = repair(source)
         reading = shape.fit(parse(data) if isinstance(data, str) else data)
-    except Exception:
+    except Exception as error:
+        pass_interrupt(error)
         return None
     if reading.outcome is Outcome.OK:
         return Reading(Outcome.REPAIRED, reading.value, reading.items, reading.offered, reading.field_errors)

@@ -1,5 +1,6 @@
 """What the reader hands back."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, cast
@@ -9,6 +10,7 @@ from parsewatch._events import UNDERSTOOD, EmptyExtraction, Outcome, UnreadableA
 Value = TypeVar("Value")
 Item = TypeVar("Item")
 FieldErrors = Mapping[tuple[str, str], int]
+ErrorCounts = Counter[tuple[str, str]]
 
 
 @dataclass(frozen=True, init=False, repr=False)

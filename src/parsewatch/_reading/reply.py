@@ -5,9 +5,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from parsewatch._interrupts import pass_interrupt
 from parsewatch._reading import stops
-from parsewatch._reading.paths import select_each
-from parsewatch._reading.providers import RESPONSES, Format, format_of, unwrap
+from parsewatch._reading.paths import get, select_each
+from parsewatch._reading.providers import ARGUMENT_FIELDS, RESPONSES, Format, format_of, unwrap
 
 NO_DATA: Any = object()
 
@@ -17,7 +18,12 @@ class Reply:
 
     stop: str | None = None
     model: str | None = None
+    id: object = None
     arguments: tuple[Any, ...] = ()
+    tools: tuple[str | None, ...] = ()
+    """The name of the tool that each of `arguments` is for."""
+    has_other_output: bool = False
+    """Audio, an image, or a call to one of the provider's own tools."""
     data: Any = NO_DATA
     is_foreign = False
     """Not an answer of any kind that we know, such as an open file."""
@@ -55,10 +61,13 @@ def from_response(response: Any, formats: tuple[Format, ...] = RESPONSES) -> Rep
 
 
 def extract(response: Any, where: Format) -> Reply:
-    paths = (where.text, where.arguments, where.stop, where.refusal, where.blocked, where.error, where.model)
-    texts, arguments, reasons, refusals, blocked, errors, models = select_each(response, paths)
+    paths = where.text, where.calls, where.other, where.stop, where.refusal, where.blocked, where.error, where.model
+    texts, calls, others, reasons, refusals, blocked, errors, models = select_each(response, paths)
     reply = Reply("".join([part for part in texts if isinstance(part, str)]))
-    reply.arguments = tuple(arguments)
+    if calls:
+        reply.arguments, reply.tools = tuple(map(_arguments_of, calls)), tuple(map(_tool_of, calls))
+    reply.has_other_output = any(others)
+    reply.id = get(response, where.id) if where.id else None
     if models and isinstance(models[0], str):
         reply.model = models[0]
     if any(refusals):
@@ -74,6 +83,15 @@ def extract(response: Any, where: Format) -> Reply:
     return reply
 
 
+def _arguments_of(call: Any) -> Any:
+    return next((value for name in ARGUMENT_FIELDS if (value := get(call, name)) is not None), "")
+
+
+def _tool_of(call: Any) -> str | None:
+    name = get(call, "name")
+    return name if isinstance(name, str) else None
+
+
 def _from_object(answer: Any) -> Reply:
     if answer is None:
         return Reply("")
@@ -83,12 +101,13 @@ def _from_object(answer: Any) -> Reply:
     try:
         if isinstance(answer, list) and answer and getattr(answer[0], "type", None) in ("text", "thinking", "tool_use"):
             answer = {"type": "message", "content": answer, "stop_reason": ""}  # Anthropic's `message.content`
-        return from_response(unwrap(answer)) or _from_data(answer)
-    except Exception:
+        return from_response(unwrap(answer)) or from_data(answer)
+    except Exception as error:
+        pass_interrupt(error)
         return _foreign()
 
 
-def _from_data(answer: Any) -> Reply:
+def from_data(answer: Any) -> Reply:
     reply = Reply("")
     if isinstance(answer, dict | list | int | float):
         reply.data = answer

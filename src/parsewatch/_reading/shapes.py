@@ -1,32 +1,38 @@
 """What the caller asked for, and whether a parsed value is that."""
 
+import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Collection
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from parsewatch._events import Outcome
+from parsewatch._interrupts import pass_interrupt
 from parsewatch._reading.layout import field_of, is_near
-from parsewatch._reading.reading import AnyReading, Reading
+from parsewatch._reading.reading import AnyReading, ErrorCounts, Reading
 from parsewatch._reading.syntax import parse_as_typed
 
 if TYPE_CHECKING:
-    from parsewatch._reading.validation import ErrorCounts, Validator
+    from parsewatch._reading.json_schema import JsonSchemaValidator
+    from parsewatch._reading.validation import TypeValidator
 
-_OK = Outcome.OK
+    Validator = TypeValidator | JsonSchemaValidator
 
 
 class Shape:
-    """No shape at all: any JSON object or array fits."""
+    """The loosest shape: any JSON object or array fits."""
 
     schema: Any = None
     item: Any = None
     key: str | None = None
     validator: "Validator | None" = None
-    names: Iterable[str] = ()
+    names: Collection[str] = ()
     """Keys that mark an object as a try at this shape. With none, every object is one."""
     entry_names: tuple[str, ...] = ()
     """The keys that every entry has."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return shape_of, (self.schema, self.key, self.item)
 
     def fit(self, data: Any) -> AnyReading:
         if not isinstance(data, dict | list):
@@ -39,6 +45,10 @@ class Shape:
 
     def is_try(self, data: Any) -> bool:
         return isinstance(data, dict) and any(is_near(key, name) for key in data for name in self.names)
+
+    def is_among(self, keys: Collection[str]) -> bool:
+        """Whether a schema with these top-level keys asks for this shape."""
+        return self.key in keys
 
 
 class Entries(Shape):
@@ -67,7 +77,8 @@ class Entries(Shape):
         try:
             kept = self._validate_all(entries) if self._validate_all else _not_blank(entries)
             is_settled = self.validator is None or not self._can_mislead
-        except Exception:
+        except Exception as error:
+            pass_interrupt(error)
             is_settled = False
         if not is_settled and self.validator:
             errors = Counter()
@@ -75,7 +86,7 @@ class Entries(Shape):
         if entries is data and self.key is not None and (not kept or _wraps(entries, self.key)):
             # Without the key, only usable entries show that this list is the one that was asked for.
             return Reading(Outcome.MISSING_KEY, field_errors=errors)
-        return Reading(_OK if kept else Outcome.ALL_CANDIDATES_INVALID, kept, kept, len(entries), errors)
+        return Reading(Outcome.OK if kept else Outcome.ALL_CANDIDATES_INVALID, kept, kept, len(entries), errors)
 
     def meaning(self, data: Any) -> Any:
         if self.key is None or not isinstance(data, dict):
@@ -83,12 +94,13 @@ class Entries(Shape):
         entries = data.get(self.key)
         return _decode_list(entries) if isinstance(entries, str) else entries
 
-    def _validate_each(self, validator: "Validator", entries: list[Any], errors: "ErrorCounts") -> list[Any]:
+    def _validate_each(self, validator: "Validator", entries: list[Any], errors: ErrorCounts) -> list[Any]:
         layout, kept = validator.outline.layout, []
         for entry in entries:
             try:
                 item = validator.validate(entry)
             except Exception as error:
+                pass_interrupt(error)
                 validator.count(error, errors)
                 continue
             if self._accepts_anything and isinstance(entry, dict) and not layout.supplied(item, entry):
@@ -111,6 +123,7 @@ class Schema(Shape):
         outline = self.validator.outline
         fields = [] if outline.is_list else outline.layout.fields
         self.names = outline.layout.keys
+        self._fields = fields
         self._accepts_anything = bool(fields) and not any(each.is_required for each in fields)
         if key is None and len(fields) == 1 and fields[0].is_list:
             key = fields[0].name
@@ -126,6 +139,7 @@ class Schema(Shape):
         try:
             value = self.validator.validate(data)
         except Exception as error:
+            pass_interrupt(error)
             errors: ErrorCounts = Counter()
             self.validator.count(error, errors)
             lacks_list = bool(self._keys) and isinstance(data, dict) and data.keys().isdisjoint(self._keys)
@@ -146,12 +160,12 @@ class Schema(Shape):
         elif outline.is_list:
             entries = getattr(value, "root", value)
         else:
-            return Reading(_OK, value)
+            return Reading(Outcome.OK, value)
         is_null = entries is None and self._list is not None
         if not is_null and not isinstance(entries, list | tuple | set | frozenset):
             return Reading(Outcome.MISSING_KEY)
         items = list(entries or ())
-        return Reading(_OK if items else Outcome.EMPTY_RESULT, value, items, len(items))
+        return Reading(Outcome.OK if items else Outcome.EMPTY_RESULT, value, items, len(items))
 
     def meaning(self, data: Any) -> Any:
         if self._keys and isinstance(data, list):
@@ -161,41 +175,78 @@ class Schema(Shape):
                 return {**data, key: _decode_list(data[key])}
         return data
 
+    def is_among(self, keys: Collection[str]) -> bool:
+        return bool(self._fields) and all(any(key in keys for key in each.keys) for each in self._fields)
 
-NO_SHAPE = Shape()
+
+class Text(Shape):
+    """An answer that is not JSON, and the caller's function that parses it."""
+
+    def __init__(self, parse: Callable[[str], Any]) -> None:
+        if not callable(parse):
+            raise TypeError("parse is a function of the answer's text, such as float")
+        self.parse = parse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Text, (self.parse,)
 
 
-def shape_of(schema: Any, key: str | None, item: Any) -> Shape:
-    """The shape for a caller's options. Raises TypeError or ValueError for options that make none."""
+ANY_JSON = Shape()
+
+
+def shape_of(schema: Any, key: str | None, item: Any) -> Shape | None:
+    """The shape for a caller's options, if they give one. Raises TypeError or ValueError for wrong ones."""
+    if schema is key is item is None:
+        return None
+    options = _hashable(schema), key, _hashable(item)
     try:
-        return _cached_shape(schema, key, item)
+        hash(options)
+    except TypeError:  # An annotation with a list in it, say.
+        return _cached_shape.__wrapped__(*options)
+    return _cached_shape(*options)
+
+
+class _SchemaText(str):
+    """A JSON Schema dict in a form that can be cached, and that its owner cannot change afterwards."""
+
+
+def _hashable(schema: Any) -> Any:
+    if not isinstance(schema, dict):
+        return schema
+    try:
+        return _SchemaText(json.dumps(schema))
     except TypeError:
-        pass  # An unhashable annotation; or a wrong option, which raises again below.
-    return _cached_shape.__wrapped__(schema, key, item)
+        raise TypeError('a dict is taken for a JSON Schema, such as {"type": "object"}; this one is not JSON') from None
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=512, typed=True)
 def _cached_shape(schema: Any, key: str | None, item: Any) -> Shape:
+    schema, item = (json.loads(each) if isinstance(each, _SchemaText) else each for each in (schema, item))
     if key is not None and not isinstance(key, str):
         raise TypeError('key= takes the name of the list in the answer, such as key="items"')
     if schema is not None:
         if item is not None:
             raise TypeError("pass schema= to validate the whole answer or item= to validate each entry, not both")
         return Schema(schema, key)
-    return NO_SHAPE if key is None and item is None else Entries(key, item)
+    return Entries(key, item)
 
 
 def whole(value: Any) -> AnyReading:
     """The reading of a value that needs no validation."""
     items = value if isinstance(value, list) else []
     is_empty = isinstance(value, list | dict | tuple | set) and not value
-    return Reading(Outcome.EMPTY_RESULT if is_empty else _OK, value, items, len(items))
+    return Reading(Outcome.EMPTY_RESULT if is_empty else Outcome.OK, value, items, len(items))
 
 
 def _validator(schema: Any, option: str) -> "Validator":
-    from parsewatch._reading.validation import Validator  # pydantic's machinery loads on first use
+    # Each library loads on first use.
+    if isinstance(schema, dict):
+        from parsewatch._reading.json_schema import JsonSchemaValidator
 
-    return Validator(schema, option)
+        return JsonSchemaValidator(schema, option)
+    from parsewatch._reading.validation import TypeValidator
+
+    return TypeValidator(schema, option)
 
 
 def _holds_hollow_model(value: Any) -> bool:
@@ -220,6 +271,7 @@ def _wraps(entries: list[Any], key: str) -> bool:
 def _decode_list(text: str) -> Any:
     try:
         entries = parse_as_typed(text)
-    except ValueError:
+    except ValueError as error:
+        pass_interrupt(error)
         return text
     return entries if isinstance(entries, list) else text

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from parsewatch._events import Outcome
+from parsewatch._interrupts import pass_interrupt
 from parsewatch._reading import reasoning
 from parsewatch._reading.context import ARRAY_OPENS, OBJECT_OPENS, Standing, is_piece, lead, standing
 from parsewatch._reading.syntax import find_end, mask_escapes, parse_as_typed, parse_if_whole
@@ -81,9 +82,13 @@ class Scan:
         self.has_reasoning = shown_from > 0
         self.spans = list(self._found.values())
 
+    def visible(self) -> str:
+        """The text outside reasoning blocks."""
+        return "".join(self._visible).strip()
+
     def body(self) -> str:
         """The text outside reasoning blocks, without the fences and control tokens at its ends."""
-        text = _HEAD.sub("", "".join(self._visible).strip(), count=1)
+        text = _HEAD.sub("", self.visible(), count=1)
         tail = _TAIL.search(text, max(0, len(text) - 200))
         return text[: tail.start()].rstrip() if tail else text
 
@@ -147,7 +152,8 @@ class Scan:
 def _parse(source: str) -> Any:
     try:
         return parse_as_typed(source)
-    except ValueError:
+    except ValueError as error:
+        pass_interrupt(error)
         return Outcome.MALFORMED_JSON
 
 

@@ -8,7 +8,8 @@ from parsewatch._reading.providers import CHUNKS, LAST_EVENT, WRAPPED_CHUNK, For
 from parsewatch._reading.reader import MAX_BYTES
 from parsewatch._reading.reply import Reply, extract, from_response
 from parsewatch._reading.stops import VERDICTS
-from parsewatch._reading.syntax import parse
+
+_MAX_TOOL_CALLS = 1000
 
 
 class Assembler:
@@ -18,13 +19,26 @@ class Assembler:
         self.saw_answer = False
         self._text: list[str] = []
         self._arguments: dict[Any, list[Any]] = {}
+        self._tools: dict[Any, str | None] = {}
         self._ignored_tools: set[Any] = set()
+        self._has_other_output = False
         self._formats: tuple[Format, ...] = CHUNKS
-        self._size = 0
+        self.size = 0
         self._stop: str | None = None
         self._model: str | None = None
+        self._id: object = None
         self._whole: Reply | None = None
         self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether the provider has given its stop reason."""
+        return self._stop in VERDICTS or self._whole is not None
+
+    @property
+    def progress(self) -> object:
+        """It changes whenever `reply` would."""
+        return self.size, self._stop, len(self._arguments), id(self._whole)
 
     def add(self, chunk: Any) -> None:
         if isinstance(chunk, str | bytes):
@@ -41,55 +55,40 @@ class Assembler:
 
     def _add_delta(self, chunk: Any, where: Format) -> None:
         delta = extract(chunk, where)
-        self._model = delta.model or self._model
+        self._model, self._id = delta.model or self._model, delta.id or self._id
         if delta.stop and not VERDICTS.get(self._stop or ""):
             self._stop = delta.stop
+        self._has_other_output |= delta.has_other_output
         self._keep(self._text, delta.text)
         if not (delta.arguments or where.not_an_answer):
             return
         indexes = select(chunk, where.tool_index)
         if select(chunk, where.not_an_answer):
             self._ignored_tools.update(indexes)
-        for place, fragment in enumerate(delta.arguments):
-            if not isinstance(fragment, str):
-                self._arguments[object()] = [fragment]
-            elif (index := indexes[min(place, len(indexes) - 1)] if indexes else 0) not in self._ignored_tools:
+        for place, (tool, fragment) in enumerate(zip(delta.tools, delta.arguments, strict=True)):
+            index = indexes[min(place, len(indexes) - 1)] if indexes else 0
+            if index in self._ignored_tools or len(self._arguments) > _MAX_TOOL_CALLS:
+                continue
+            if indexes and fragment == {}:  # Anthropic opens a call with this, and its text follows.
+                fragment = ""
+            if isinstance(fragment, str):
                 self._keep(self._arguments.setdefault(index, []), fragment)
+            else:
+                self._arguments[index := object()] = [fragment]
+            self._tools[index] = self._tools.get(index) or tool
 
     def _keep(self, parts: list[str], part: str) -> None:
         # One part past the limit is enough for the reader to call the answer oversized.
-        if part and self._size <= MAX_BYTES:
-            self._size += len(part)
+        if part and self.size <= MAX_BYTES:
+            self.size += len(part)
             parts.append(part)
 
     def reply(self) -> Reply:
         if self._whole:
             return self._whole
         reply = Reply("".join(self._text))
-        reply.arguments = tuple(
-            parts[0] if len(parts) == 1 else "".join(parts) for parts in self._arguments.values() if parts
-        )
-        reply.stop, reply.model = self._stop, self._model
+        reply.arguments = tuple(parts[0] if len(parts) == 1 else "".join(parts) for parts in self._arguments.values())
+        reply.tools, reply.has_other_output = tuple(self._tools.values()), self._has_other_output
+        reply.stop, reply.model, reply.id = self._stop, self._model, self._id
         reply.may_be_cut = self.saw_answer and self._stop is None
         return reply
-
-
-def from_http_body(body: bytes, is_stream: bool) -> Reply | None:
-    """The reply in a JSON, server-sent-events or JSON Lines body; None if it holds no completion."""
-    text = body.decode(errors="replace")
-    if is_stream:
-        chunks: Any = (_parse_event(line.removeprefix("data:")) for line in text.split("\n") if "{" in line[:8])
-    elif not isinstance(chunks := _parse_event(text), list):  # Gemini streams one JSON array.
-        return from_response(chunks)
-    assembler = Assembler()
-    for chunk in chunks:
-        if isinstance(chunk, dict):
-            assembler.add(chunk)
-    return assembler.reply() if assembler.saw_answer else None
-
-
-def _parse_event(source: str) -> Any:
-    try:
-        return parse(source)
-    except ValueError:
-        return None

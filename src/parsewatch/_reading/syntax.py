@@ -6,6 +6,7 @@ from typing import Any
 from jiter import from_json
 
 from parsewatch._events import Outcome
+from parsewatch._interrupts import pass_interrupt
 
 MAX_DEPTH = 200
 
@@ -32,11 +33,13 @@ def parse_if_whole(source: str) -> Any:
         # The extra level makes the parser's own depth limit fall within MAX_DEPTH.
         values = parse(f"[{source}]")
     except ValueError as error:
+        pass_interrupt(error)
         if not str(error).startswith(("control character", "invalid escape")):
             return Outcome.UNBALANCED_JSON if str(error).startswith("EOF") else Outcome.MALFORMED_JSON
         try:
             values = parse_as_typed(f"[{source}]")
-        except ValueError:
+        except ValueError as error:
+            pass_interrupt(error)
             return Outcome.MALFORMED_JSON
     return values[0] if len(values) == 1 else Outcome.MALFORMED_JSON
 

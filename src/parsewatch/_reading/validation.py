@@ -1,6 +1,5 @@
 """Running pydantic on an answer, and counting what it rejects without quoting it."""
 
-from collections import Counter
 from collections.abc import Callable
 from typing import Annotated, Any, get_args
 
@@ -8,24 +7,25 @@ from pydantic import BaseModel, FailFast, TypeAdapter, ValidationError
 from pydantic_core import to_json
 from pydantic_core.core_schema import ErrorType
 
+from parsewatch._interrupts import pass_interrupt
 from parsewatch._reading.layout import Outline
-
-ErrorCounts = Counter[tuple[str, str]]
+from parsewatch._reading.reading import ErrorCounts
 
 # An application's own error type is free text, which could quote the answer.
 _KNOWN_ERRORS = frozenset(get_args(ErrorType))
 _MOST_ERRORS_LISTED = 10_000
 
 
-class Validator:
+class TypeValidator:
     def __init__(self, schema: Any, option: str) -> None:
         try:
-            if isinstance(schema, str | dict | list | BaseModel):
+            if isinstance(schema, str | list | BaseModel):
                 raise TypeError("not a type")
             adapter: TypeAdapter[Any] = TypeAdapter(schema)
             self.outline = Outline(adapter.core_schema)
         except Exception as error:
-            raise TypeError(f"{option}= takes a type that pydantic can validate, such as a BaseModel") from error
+            pass_interrupt(error)
+            raise TypeError(f"{option}= takes a type that pydantic can validate, or a JSON Schema dict") from error
         self.validate = self._validating(adapter)
         self._schema = schema
 

@@ -8,6 +8,8 @@ from enum import Enum
 from types import GeneratorType
 from typing import Any
 
+from parsewatch._interrupts import pass_interrupt
+
 # A quote ends a string only where data can go on, so that "it's" keeps its apostrophe.
 _STRING = r"""(?P<quote>["'])(?P<words>(?:[^\\]|\\[\s\S]|\\\Z)*?)(?:(?P=quote)(?=\s*(?:[,:}\])]|\Z))|\Z)"""
 _QUOTED = r"""(?:"[^"\n]{1,200}"|'[^'\n]{1,200}')"""
@@ -77,7 +79,8 @@ def _parts(value: Any) -> list[Any] | None:
         if isinstance(value, Mapping):
             return [part for key, each in value.items() for part in ("; ", _key(_word(key)), each)][1:]
         return [part for each in value for part in ("; ", each)][1:]
-    except Exception:
+    except Exception as error:
+        pass_interrupt(error)
         return None
 
 
@@ -86,7 +89,8 @@ def _word(value: Any) -> str:
         if isinstance(value, bytes | bytearray):
             return value.decode(errors="replace")
         return "none" if value is None else str(value.value if isinstance(value, Enum) else value)
-    except Exception:
+    except Exception as error:
+        pass_interrupt(error)
         return type(value).__name__
 
 

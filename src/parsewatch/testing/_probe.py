@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reply import to_reply
-from parsewatch._reading.shapes import NO_SHAPE
+from parsewatch._reading.shapes import ANY_JSON
 from parsewatch.testing._running import Run, count_items, run
 
 Verdict = Literal["silent", "reported", "raised", "returned"]
@@ -36,7 +36,7 @@ def probe(parser: Callable[[str], Any], sample: object, *, key: str | None = Non
 
     `sample` is an answer with at least one entry. Pass `key` if it holds more than one list.
     """
-    data: Any = read_reply(to_reply(sample), NO_SHAPE).value
+    data: Any = read_reply(to_reply(sample), ANY_JSON).value
     if isinstance(data, dict) and key is None:
         lists = [name for name, value in data.items() if isinstance(value, list) and value]
         if len(lists) > 1:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from parsewatch._calls.book import book
 from parsewatch._receipts import AnswerRecord, Receipt
 from parsewatch._runtime import runtime
 
@@ -37,5 +38,9 @@ def recording() -> Iterator[Recording]:
         else:
             recorded.answers.append(event)
 
+    book.clear()
     with runtime.isolated(keep):
-        yield recorded
+        try:
+            yield recorded
+        finally:
+            book.clear()

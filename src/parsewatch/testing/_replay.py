@@ -1,6 +1,7 @@
 """Running captured answers again, and comparing counts and outcomes with what they were."""
 
 import inspect
+import json
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from parsewatch._reading.exceptions import classify
 from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reading import AnyReading, Reading
 from parsewatch._reading.reply import Reply, from_response, to_reply
-from parsewatch._reading.shapes import shape_of
+from parsewatch._reading.shapes import ANY_JSON, shape_of
 from parsewatch.testing._running import Run, count_items, run
 
 _NO_ANSWER = (Outcome.TIMEOUT, Outcome.PROVIDER_ERROR, Outcome.OTHER_ERROR)
@@ -60,7 +61,7 @@ def replay(
     def read(reply: Reply) -> AnyReading:
         types = (schema, item) if schema or item else map(_load_type, (fixture.schema_type, fixture.item_type))
         whole, entry = types
-        return read_reply(reply, shape_of(whole, fixture.key, entry), fixture.pick)
+        return read_reply(reply, shape_of(whole, fixture.key, entry) or ANY_JSON, fixture.pick)
 
     if parser is not None:
         return _compare(fixture, run(lambda: parser(fixture.text)))
@@ -88,6 +89,8 @@ def _cannot_replay(fixture: Fixture, parser: object, call: object) -> str | None
 def _load_type(path: str | None) -> Any:
     if path is None:
         return None
+    if path.startswith("{"):
+        return json.loads(path)
     # A fixture is only data: it may name a type to validate with, and nothing else.
     if path.startswith("__main__:") or "<locals>" in path or not isinstance(loaded := load(path), type):
         raise ValueError(f"cannot import the type {path}; name it with --schema or --item, as module:Name")

@@ -1,4 +1,4 @@
-"""The quiet signals. None of them raises: bad input is counted, logged once and left out."""
+"""`spoke`, `rules`, `kept`, `distances` and `display`."""
 
 import heapq
 import math
@@ -6,10 +6,12 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sized
 from typing import Any, Literal
 
-from parsewatch._calls.answers import count_stage
+from parsewatch._calls.book import book
 from parsewatch._calls.decisions import count_decision
 from parsewatch._calls.options import as_band, is_number
 from parsewatch._calls.state import current_call, step_name
+from parsewatch._events import Stage
+from parsewatch._interrupts import pass_interrupt
 from parsewatch._metrics import catalogue
 from parsewatch._metrics.catalogue import Metric
 from parsewatch._metrics.ledger import StepMeter, band
@@ -46,6 +48,7 @@ class _Signal:
     def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> bool:
         if not isinstance(error, Exception):
             return False
+        pass_interrupt(error)
         with runtime.guard(self._usage):
             runtime.problem("bad_input", self._usage, error, self.meter.label)
         return True
@@ -72,6 +75,7 @@ def rules(matches: Mapping[Any, Any] | Iterable[tuple[Any, Any]], tried: int = 1
             try:
                 times = matched if matched is True or matched is False else _times_matched(matched)
             except (TypeError, ValueError) as error:
+                pass_interrupt(error)
                 bad = error
                 continue
             count_tries, count_matches = series[rule if type(rule) is str else _rule_id(rule)]
@@ -109,7 +113,10 @@ def kept(
         if not isinstance(stage, str) or not stage or came_out > went_in:
             raise ValueError
         meter = signal.meter
-        count_stage(signal.call, meter, stage, went_in, came_out)
+        runtime.emit(Stage(meter.label, stage, went_in, came_out))
+        with book.lock:
+            for call in signal.call.lineage() if signal.call else ():
+                call.tally.add_stage(stage, went_in, came_out)
         if expect is not None:
             if (bounds := as_band(expect)) is None:
                 raise ValueError
@@ -160,8 +167,7 @@ def _count_query(meter: StepMeter, scores: Any, metric: str, min_spread: float) 
 
 def _observe(meter: StepMeter, metric: Metric, value: float) -> None:
     meter.series(metric)(value)
-    if (bridge := runtime.bridge()) is not None:
-        bridge.observe(metric, meter.label, value)
+    runtime.observe(metric, meter.label, value)
 
 
 def display(value: object, *, step: str | None = None) -> str:

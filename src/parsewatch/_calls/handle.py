@@ -6,8 +6,10 @@ import weakref
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from parsewatch._calls.answers import as_record
-from parsewatch._calls.state import CallState, Entry, Prompt, awaited_in, current_call
+from parsewatch._calls.book import book
+from parsewatch._calls.state import CallState, awaited_in, current_call
+from parsewatch._events import CallEnd, Prompt
+from parsewatch._hooks.records import receipt_of
 from parsewatch._metrics.ledger import as_label
 from parsewatch._runtime import runtime
 
@@ -30,7 +32,11 @@ class Call:
     @property
     def receipt(self) -> "Receipt":
         """What has happened so far. It holds no model text, so it can be stored beside the event."""
-        return receipt_of(self._state)
+        state = self._state
+        end = state.end or CallEnd(as_label(state.options.step), None, 0.0)
+        with book.lock:
+            latest = state.tally.describe(end.step, end.result, end.duration, end.items)
+        return receipt_of(latest if latest.answers or state.end is None else end)
 
     def bind(self, function: Function) -> Function:
         """`function`, made to count towards this call from any thread: `pool.map(call.bind(work), chunks)`."""
@@ -52,13 +58,14 @@ class Call:
         if runtime.capture:
             with runtime.guard("attach() takes params as a mapping", self.step):
                 earlier = self._state.prompt or Prompt()
-                self._state.prompt = Prompt(
-                    earlier.content if prompt is None else prompt,
-                    earlier.params if params is None else dict(params),
-                )
+                content = earlier.content if prompt is None else prompt
+                self._state.attach(Prompt(content, earlier.params if params is None else dict(params)))
 
     def __repr__(self) -> str:
         return f"Call(step={self.step!r})"
+
+
+_handles: weakref.WeakValueDictionary[CallState, Call] = weakref.WeakValueDictionary()
 
 
 def current() -> Call | None:
@@ -69,25 +76,7 @@ def current() -> Call | None:
 
 
 def public(state: CallState) -> Call:
-    call: Call | None = state.public and state.public()
+    call = _handles.get(state)
     if call is None:
-        # Held weakly: a cycle would keep the call, and whatever it holds, until the collector runs.
-        state.public = weakref.ref(call := Call(state))
+        call = _handles[state] = Call(state)
     return call
-
-
-def receipt_of(state: CallState) -> "Receipt":
-    from parsewatch._receipts import Receipt, StageRecord
-
-    step = as_label(state.options.step)
-    entries = sorted(state.entries or ()) if state.fallback is None else [Entry(0, step, state.fallback)]
-    stages = (state.stages or {}).copy()
-    return Receipt(
-        step=step,
-        result=state.result,
-        answers=[as_record(entry) for entry in entries],
-        answers_omitted=state.omitted,
-        stages={as_label(name): StageRecord(before=before, after=after) for name, (before, after) in stages.items()},
-        items=state.items,
-        requests=state.requests,
-    )

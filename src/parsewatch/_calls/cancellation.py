@@ -1,0 +1,40 @@
+"""Why a request was cancelled: its time ran out, or it lost a race."""
+
+import time
+from typing import Any
+
+from parsewatch._calls.owners import current_task
+
+# A race is called off as soon as it is won. A deadline comes after a wait.
+PROMPT_SECONDS = 0.05
+
+
+def idle_clock() -> float:
+    """It runs only while this thread waits, so the application's work on the winner's answer does not move it."""
+    return time.monotonic() - time.thread_time()
+
+
+class Deadline:
+    """Made when a request is sent, to tell later whether asyncio's `wait_for` or `timeout` ended it."""
+
+    def __init__(self, task: Any) -> None:
+        # Before Python 3.12, wait_for runs its coroutine as a task, and its timer ends a future that the task's
+        # callback holds. Nothing public tells that from any other cancellation.
+        callbacks = [callback for callback, _ in getattr(task, "_callbacks", None) or ()]
+        releases = (
+            each for each in callbacks if getattr(getattr(each, "func", None), "__name__", "") == "_release_waiter"
+        )
+        self._waiter = next((each.args[0] for each in releases), None)
+        self._has_expired = False
+        self._cancelled_task: Any = None
+
+    def note_cancellation(self) -> None:
+        self._has_expired = self._waiter is not None and self._waiter.done() and not self._waiter.cancelled()
+        self._cancelled_task = current_task()
+
+    @property
+    def has_passed(self) -> bool:
+        """A timeout inside a task takes its cancellation back, and the task goes on."""
+        task = self._cancelled_task
+        goes_on = task is not None and not task.cancelled() and not getattr(task, "cancelling", int)()
+        return self._has_expired or goes_on

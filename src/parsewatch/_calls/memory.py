@@ -1,0 +1,90 @@
+"""The attempts that evidence can still be about, and everywhere that they are filed."""
+
+from parsewatch._calls.attempt import Attempt
+from parsewatch._calls.recall import Index, Recall, Role
+from parsewatch._calls.retries import Retries
+from parsewatch._calls.shelf import Shelf
+from parsewatch._calls.sightings import Sightings
+from parsewatch._calls.state import CallState
+from parsewatch._calls.timing import is_stale
+
+
+class Scope:
+    """One open call's attempts. An attempt's home is the outermost call's, in which it is searched and retried."""
+
+    def __init__(self) -> None:
+        self.attempts: dict[Attempt, None] = {}
+        self.recall = Recall()
+        self.retries = Retries()
+
+
+class Memory:
+    def __init__(self) -> None:
+        self.outside = Scope()
+        self.index = Index()
+        self.sightings = Sightings()
+        self.scopes: dict[CallState, Scope] = {}
+        self.homes: dict[Attempt, Scope] = {}
+        self.waiting = Shelf()
+        self._counted = Shelf()
+
+    def scope_of(self, open_calls: list[CallState]) -> Scope:
+        """That of the last, which is the outermost."""
+        return self._scope(open_calls[-1]) if open_calls else self.outside
+
+    def keep(self, attempt: Attempt) -> Scope:
+        """Returns its home."""
+        calls = attempt.open_calls
+        for call in calls:
+            self._scope(call).attempts[attempt] = None
+        if attempt not in self.homes:
+            self.homes[attempt] = self.scope_of(calls[-1].lineage() if calls else [])
+            self.homes[attempt].recall.add(attempt)
+        return self.homes[attempt]
+
+    def shelve(self, attempt: Attempt, *, is_counted: bool) -> None:
+        (self.waiting if is_counted else self._counted).remove(attempt)
+        (self._counted if is_counted else self.waiting).put(attempt)
+        while self._counted and (self._counted.is_overfull or is_stale(self._counted.oldest)):
+            self.forget(self._counted.oldest)
+
+    def close(self, call: CallState) -> None:
+        """Past its outermost call, an attempt is kept only if something may yet be about it."""
+        scope = self.scopes.pop(call, None)
+        for attempt in list(scope.attempts) if scope else ():
+            if self.homes.get(attempt) is not scope:
+                continue
+            evidence = attempt.evidence
+            is_unread = attempt.sent is not None and not (evidence.verdict or evidence.returned or evidence.is_argument)
+            is_live = attempt in self.waiting or bool(attempt.open_calls)
+            if not (is_live or is_unread or attempt in self.sightings):
+                self.forget(attempt)
+                continue
+            del self.homes[attempt]
+            recall = self.keep(attempt).recall
+            for role in () if is_live or is_unread else Role:
+                recall.claim(attempt, role)
+            if attempt.sent is not None and not is_live:
+                attempt.sent.question.forget_messages()
+                self._counted.put(attempt)
+
+    def forget(self, attempt: Attempt) -> None:
+        self.waiting.remove(attempt)
+        self._counted.remove(attempt)
+        self.index.forget(attempt)
+        self.sightings.forget(attempt)
+        if (home := self.homes.pop(attempt, None)) is not None:
+            home.recall.forget(attempt)
+            home.retries.forget(attempt)
+        for call in attempt.calls:
+            if call in self.scopes:
+                self.scopes[call].attempts.pop(attempt, None)
+
+    def forget_counted(self) -> None:
+        for attempt in list(self._counted):
+            self.forget(attempt)
+
+    def _scope(self, call: CallState) -> Scope:
+        if call not in self.scopes:
+            self.scopes[call] = Scope()
+        return self.scopes[call]

@@ -1,0 +1,77 @@
+"""What a request asked, as far as is needed to tell whether a later one asks it again."""
+
+import sys
+from collections.abc import Collection
+from types import FrameType
+from typing import Any
+
+from parsewatch._events import Prompt
+
+# These differ between providers and between turns, and say nothing to the model.
+_PACKAGING = frozenset({"role", "type", "cache_control", "id", "status", "annotations"})
+_MOST_FRAMES = 200
+
+
+class Question:
+    def __init__(self, messages: list[Any], *, keys: Collection[str], size: int, prompt: Prompt | None) -> None:
+        """Made where the request is sent. `keys` are those of the schema that it asks for."""
+        self.keys, self.size, self.prompt = frozenset(keys), size, prompt
+        self._messages = messages
+        self._digests: list[int] | None = None
+        self._frames = _frames_from(sys._getframe())
+        handled = sys.exc_info()[2]
+        self._handler = handled and (_identity(handled.tb_frame), handled.tb_lasti)
+
+    @property
+    def digests(self) -> list[int]:
+        """One for each run of messages from the first. The last stands for them all."""
+        if self._digests is None:
+            digests = [0]
+            for message in self._messages:
+                digests.append(hash((digests[-1], _text_of(message))))
+            self._digests = digests[1:] or [0]
+        return self._digests
+
+    def forget_messages(self) -> None:
+        """Once nothing can retry it."""
+        self._messages, self._frames, self.size = [], [], self.size if self.prompt else 0
+
+    def repeats(self, earlier: "Question") -> bool:
+        return self.digests[-1] == earlier.digests[-1] and self.may_ask_as(earlier)
+
+    def may_ask_as(self, earlier: "Question") -> bool:
+        """The same document under another schema is another question."""
+        return not self.keys or not earlier.keys or self.keys == earlier.keys
+
+    def handles_failure_of(self, earlier: "Question", answer: str) -> bool:
+        """Whether it is sent from an `except` block that stood around the earlier request, or quotes its answer."""
+        if not self._handler or self._handler == earlier._handler:
+            return False
+        return self._handler[0] in earlier._frames or (bool(answer) and answer in _text_of(self._messages))
+
+
+def _identity(frame: FrameType) -> tuple[int, int]:
+    # Not the frame itself, which would keep the application's variables alive.
+    return id(frame), id(frame.f_code)
+
+
+def _frames_from(innermost: FrameType) -> list[tuple[int, int]]:
+    frames: list[tuple[int, int]] = []
+    frame: FrameType | None = innermost
+    while frame is not None and len(frames) < _MOST_FRAMES:
+        frames.append(_identity(frame))
+        frame = frame.f_back
+    return frames
+
+
+def _text_of(message: Any) -> str:
+    pieces, stack = [], [message]
+    while stack:
+        value = stack.pop()
+        if isinstance(value, dict):
+            stack += [each for key, each in value.items() if key not in _PACKAGING]
+        elif isinstance(value, list):
+            stack += value
+        elif value is not None:
+            pieces.append(str(value))
+    return "\0".join(pieces)

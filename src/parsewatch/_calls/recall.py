@@ -1,0 +1,122 @@
+"""Attempts, filed so that a search for the one that some evidence speaks of looks at only a few."""
+
+from collections import deque
+from collections.abc import Iterator
+from enum import IntEnum
+from itertools import chain, islice
+
+from parsewatch._calls.attempt import Attempt
+from parsewatch._calls.owners import Owner, has_finished
+from parsewatch._calls.wording import Wording
+
+SHORTEST_PART = 8
+_MOST_SEARCHED = 64
+RECENT = 8
+
+
+class Role(IntEnum):
+    """An answer takes each of these once, so that equal texts are told apart."""
+
+    VERB = 0
+    ARGUMENT = 1
+
+
+class Recall:
+    """The attempts of one outermost call, or those outside all calls."""
+
+    def __init__(self) -> None:
+        self.recent: deque[Attempt] = deque(maxlen=RECENT)
+        self._free: dict[Role, dict[Attempt, None]] = {Role.VERB: {}, Role.ARGUMENT: {}}
+        self._latest: dict[Owner | None, Attempt] = {}
+
+    def add(self, attempt: Attempt) -> None:
+        if attempt.order > getattr(self._latest.get(attempt.owner), "order", -1):
+            self._latest[attempt.owner] = attempt
+        if attempt.evidence.verdict is None:
+            self._free[Role.VERB][attempt] = None
+        if not attempt.evidence.is_argument:
+            self._free[Role.ARGUMENT][attempt] = None
+        self.refresh(attempt)
+
+    def refresh(self, attempt: Attempt) -> None:
+        """Something has come of it, which makes it the newest."""
+        if not attempt.is_in_flight or (attempt.sent and attempt.sent.listener):
+            if attempt not in self.recent:
+                self.recent.append(attempt)
+            for free in self._free.values():
+                if attempt in free:
+                    free[attempt] = free.pop(attempt)
+
+    def claim(self, attempt: Attempt, role: Role) -> None:
+        self._free[role].pop(attempt, None)
+
+    def forget(self, attempt: Attempt) -> None:
+        for free in self._free.values():
+            free.pop(attempt, None)
+        if attempt in self.recent:
+            self.recent.remove(attempt)
+        if self._latest.get(attempt.owner) is attempt:
+            del self._latest[attempt.owner]
+
+    def is_free(self, attempt: Attempt, role: Role) -> bool:
+        return attempt in self._free[role]
+
+    def latest(self, owner: Owner | None) -> Attempt | None:
+        return self._latest.get(owner)
+
+    def free(self, role: Role) -> Iterator[Attempt]:
+        """The newest, and then the oldest, since a batch is read in the order in which it was asked."""
+        free = self._free[role]
+        return chain(
+            islice(reversed(free), _MOST_SEARCHED),
+            islice(free, max(0, min(len(free) - _MOST_SEARCHED, _MOST_SEARCHED))),
+        )
+
+    def unspoken(self, owner: Owner, *, or_handed_over: bool) -> Iterator[Attempt]:
+        """The requests of a task or thread that nothing has spoken of, newest first; then those of finished ones."""
+        latest = self._latest.get(owner)
+        newest = [*filter(None, [latest]), *islice(reversed(self._free[Role.VERB]), _MOST_SEARCHED)]
+        unspoken = [each for each in newest if self._is_unspoken(each)]
+        yield from (each for each in unspoken if each.owner == owner)
+        if or_handed_over:
+            yield from (
+                each for each in unspoken if each.standing is not None and each.owner and has_finished(each.owner)
+            )
+
+    def _is_unspoken(self, attempt: Attempt) -> bool:
+        is_parsed = attempt.evidence.raised is not None or attempt.evidence.returned is not None
+        is_free = all(attempt in free for free in self._free.values())
+        return attempt.sent is not None and is_free and not is_parsed and not attempt.is_void
+
+
+def holds(attempt: Attempt, handed: Wording, shortest: int = SHORTEST_PART) -> bool:
+    return any(wording.holds(handed, shortest) for wording in attempt.wordings)
+
+
+class Index:
+    """Every completion that is remembered, by its wording. Most are never looked for, so filing waits for a search."""
+
+    def __init__(self) -> None:
+        self._unfiled: dict[Attempt, None] = {}
+        self._keys: dict[Attempt, set[int]] = {}
+        self._filed: dict[int, dict[Attempt, None]] = {}
+
+    def add(self, attempt: Attempt) -> None:
+        self.forget(attempt)
+        self._unfiled[attempt] = None
+
+    def forget(self, attempt: Attempt) -> None:
+        self._unfiled.pop(attempt, None)
+        for key in self._keys.pop(attempt, ()):
+            del self._filed[key][attempt]
+            if not self._filed[key]:
+                del self._filed[key]
+
+    def alike(self, handed: Wording) -> list[Attempt]:
+        """The newest of those with its wording."""
+        unfiled, self._unfiled = self._unfiled, {}
+        for attempt in unfiled:
+            self._keys[attempt] = keys = {wording.key for wording in attempt.wordings}
+            for key in keys:
+                self._filed.setdefault(key, {})[attempt] = None
+        return list(islice(reversed(self._filed.get(handed.key, {})), _MOST_SEARCHED))

@@ -1,0 +1,126 @@
+"""Which attempt a piece of evidence speaks of."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+
+from parsewatch._calls.attempt import Attempt
+from parsewatch._calls.book import book
+from parsewatch._calls.owners import current_owner
+from parsewatch._calls.recall import RECENT, SHORTEST_PART, Role, holds
+from parsewatch._calls.state import CallState
+from parsewatch._calls.timing import is_fresh, is_stale
+from parsewatch._calls.wording import Wording
+
+_MOST_FROM_OUTSIDE = 8
+# Many answers are `{"items": []}`, and only a longer text is surely the one that another task was given.
+_DISTINCTIVE = 12
+
+
+def may_find(call: CallState | None, role: Role) -> bool:
+    """False where a search could find nothing, as in a program that instruments no client."""
+    if book.memory.homes:
+        return True
+    calls = call.lineage() if call else ()
+    return any(each.argument or (role is Role.ARGUMENT and each.counted_lately) for each in calls)
+
+
+class Search:
+    """From where the application stands. Use it under the book's lock."""
+
+    def __init__(self, call: CallState | None) -> None:
+        self._calls = call.lineage() if call else []
+        self._scope = book.memory.scope_of(self._calls)
+        self._recall = self._scope.recall
+        self._parsing: list[Attempt] = [each.argument for each in self._calls if each.argument is not None]
+        self._counted: Sequence[Attempt] = (self._calls[-1].counted_lately if self._calls else None) or ()
+
+    def by_wording(self, handed: Wording, role: Role, response_id: object) -> Attempt | None:
+        """The attempt that a text or value came from. Of several, one that this role has not yet taken."""
+        found = self._best(handed, role, lambda each: _is_free(each, role), response_id)
+        unparsed = (each for each in reversed(self._counted) if not each.evidence.is_argument)
+        return found or (_first(lambda each: holds(each, handed), unparsed) if role is Role.ARGUMENT else None)
+
+    def by_quote(self, quoted: Wording) -> Attempt | None:
+        """The same for an exception, which can also be about an answer that `read` was given."""
+        found = self._best(quoted, Role.VERB, lambda each: _is_free(each, Role.VERB) and not each.evidence.raised)
+        lately = [*reversed(self._recall.recent), *islice(reversed(self._counted), RECENT)]
+        read = [each for each in lately if each.evidence.verdict and self._is_mine(each)]
+        return found or _first(lambda each: holds(each, quoted), read)
+
+    def latest(self) -> Attempt | None:
+        """The last attempt of this task or thread."""
+        owner = current_owner()
+        counted = (each for each in islice(reversed(self._counted), RECENT) if each.owner == owner)
+        own = filter(
+            self._is_mine, filter(None, (self._recall.latest(owner), next(counted, None), self.being_parsed()))
+        )
+        return max(own, key=lambda each: each.order, default=None)
+
+    def claim(self, attempt: Attempt | None, role: Role) -> None:
+        if attempt is not None and (home := book.memory.homes.get(attempt)):
+            home.recall.claim(attempt, role)
+
+    def unspoken(self, *, or_handed_over: bool) -> Attempt | None:
+        """What evidence speaks of when its wording does not tell."""
+        return _first(self._is_mine, self._recall.unspoken(current_owner(), or_handed_over=or_handed_over))
+
+    def being_parsed(self) -> Attempt | None:
+        """The `answer_arg` of the innermost parser that is running."""
+        return self._parsing[0] if self._parsing else None
+
+    def _best(
+        self, handed: Wording, role: Role, is_free: Callable[[Attempt], bool], response_id: object = None
+    ) -> Attempt | None:
+        if argument := _first(lambda each: holds(each, handed, 1), self._parsing):
+            return argument
+        owner, latest = current_owner(), self.latest()
+
+        def rank(attempt: Attempt) -> tuple[bool, bool, bool, bool]:
+            is_literal = any(handed.text in wording.text for wording in attempt.wordings)
+            return self._is_mine(attempt), is_free(attempt), is_literal, attempt.owner == owner
+
+        def fits(attempt: Attempt) -> bool:
+            if attempt.is_void or (attempt.is_in_flight and attempt.owner != owner):
+                return False
+            if not self._is_mine(attempt):
+                return is_free(attempt) and _was_passed_on(attempt, handed, response_id)
+            # Off the wire, only its role tells one answer from the next with the same text.
+            shortest = 1 if attempt is latest and attempt.sent else SHORTEST_PART
+            return (attempt.sent is not None or is_free(attempt)) and holds(attempt, handed, shortest)
+
+        if latest is not None and fits(latest) and all(rank(latest)):
+            return latest
+        likely = [*book.memory.index.alike(handed), *reversed(self._recall.recent)]
+        best = max(filter(fits, likely), key=rank, default=None)
+        if best is not None and all(rank(best)[:2]):
+            return best
+        free = _first(lambda each: is_free(each) and fits(each), self._recall.free(role))
+        return free or best or _first(fits, islice(book.memory.outside.recall.free(role), _MOST_FROM_OUTSIDE))
+
+    def _is_mine(self, attempt: Attempt) -> bool:
+        if self._calls:
+            return self._calls[-1] in attempt.calls
+        if attempt.sent is None or book.memory.homes.get(attempt) is not self._scope:
+            return False
+        # Outside a call, only time says that an answer has been dealt with.
+        return is_fresh(attempt) and (not attempt.sent.calls or attempt in book.memory.waiting)
+
+
+def _was_passed_on(attempt: Attempt, handed: Wording, response_id: object) -> bool:
+    """Whether a completion of another call, or of none, is what was handed over."""
+    reply = attempt.evidence.reply
+    if attempt.sent is None or reply is None or is_stale(attempt):
+        return False
+    if response_id and reply.id and response_id != reply.id:
+        return False
+    is_own = attempt.owner == current_owner()
+    return (is_own or len(handed.letters) >= _DISTINCTIVE) and holds(attempt, handed)
+
+
+def _is_free(attempt: Attempt, role: Role) -> bool:
+    home = book.memory.homes.get(attempt)
+    return home is not None and home.recall.is_free(attempt, role)
+
+
+def _first(fits: Callable[[Attempt], bool], attempts: Iterable[Attempt]) -> Attempt | None:
+    return next(filter(fits, list(attempts)), None)

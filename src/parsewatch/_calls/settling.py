@@ -1,0 +1,103 @@
+"""From the evidence about one attempt to its outcome. Pure."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+from parsewatch._calls.wording import Wording
+from parsewatch._events import UNDERSTOOD, Outcome
+from parsewatch._reading.choice import Pick
+from parsewatch._reading.exceptions import FROM_PROVIDER
+from parsewatch._reading.reading import AnyReading
+from parsewatch._reading.reply import Reply
+from parsewatch._reading.shapes import Shape
+from parsewatch._reading.stops import VERDICTS
+
+
+class Finding(NamedTuple):
+    """A reading without its values, which can be large and are the application's."""
+
+    outcome: Outcome
+    offered: int = 0
+    kept: int = 0
+    field_errors: Mapping[tuple[str, str], int] = MappingProxyType({})
+    shape: Shape | None = None
+    pick: Pick | None = None
+
+    @property
+    def is_failure(self) -> bool:
+        return UNDERSTOOD[self.outcome] is False
+
+
+def finding_of(reading: AnyReading, shape: Shape | None, pick: Pick | None = None) -> Finding:
+    return Finding(reading.outcome, reading.offered, len(reading.items), reading.field_errors, shape, pick)
+
+
+class Raised(NamedTuple):
+    """An exception, by what it says on its own."""
+
+    finding: Finding
+    site: str | None
+
+
+class Returned(NamedTuple):
+    """What the application's parser gave back."""
+
+    items: int | None
+    is_from_answer: bool = False
+    """It holds words of the answer, so it is no default. Only looked for where it matters."""
+
+
+class Evidence(NamedTuple):
+    reply: Reply | None = None
+    failure: Outcome | None = None
+    """Why a request ended in no completion."""
+    own: Finding | None = None
+    """Our reading of the reply, against the best shape that there is."""
+    verdict: Finding | None = None
+    """A verb's."""
+    raised: Raised | None = None
+    returned: Returned | None = None
+    is_argument: bool = False
+    """It was given to a function that does nothing but parse it."""
+    spoken: Wording | None = None
+    """What the verb was handed."""
+
+
+def settle(evidence: Evidence) -> Finding | None:
+    """Strongest evidence first. None while there is no answer."""
+    reply, failure, own, verdict, raised, returned, _, _ = evidence
+    if failure is not None:
+        return Finding(failure)
+    if own is not None and is_beyond_parsing(own, reply):
+        return own
+    if verdict is not None:
+        return verdict
+    is_parsed = returned is not None and returned.is_from_answer
+    if raised is not None and (own is None or raised.finding.outcome in FROM_PROVIDER):
+        return raised.finding
+    if raised is not None and own is not None and not own.is_failure and not is_parsed:
+        return own._replace(outcome=Outcome.PARSER_FAILED, offered=0, kept=0, field_errors=raised.finding.field_errors)
+    if returned is not None and own is not None and own.outcome is Outcome.MALFORMED_JSON and is_parsed:
+        return own._replace(outcome=Outcome.REPAIRED, offered=returned.items or 0, kept=returned.items or 0)
+    return own
+
+
+def parser_stage(evidence: Evidence, finding: Finding) -> tuple[int, int] | None:
+    """How many entries the application's parser was given and gave back, where that is known."""
+    returned = evidence.returned
+    if finding.is_failure or not finding.kept:
+        return None
+    if evidence.raised is not None and not (returned and returned.is_from_answer):
+        return finding.kept, 0
+    if returned is None or returned.items is None:
+        return None
+    # Any other function may merge or filter what it parsed, so only "nothing" tells of a loss.
+    is_exact = evidence.is_argument or not returned.items
+    return finding.kept, min(returned.items, finding.kept) if is_exact else finding.kept
+
+
+def is_beyond_parsing(own: Finding, reply: Reply | None) -> bool:
+    """The provider reported the failure, or the text is cut off."""
+    is_reported = own.outcome in FROM_PROVIDER or (reply is not None and VERDICTS.get(reply.stop or "") is not None)
+    return own.is_failure and (is_reported or own.outcome is Outcome.UNBALANCED_JSON)

@@ -1,0 +1,43 @@
+"""Telling an exception that the application's signal handler raised from a fault of our own.
+
+A handler runs in the middle of whatever code is running, ours included, and what it raises must reach the
+application: a SIGALRM timeout, or Celery's soft time limit.
+"""
+
+import inspect
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+
+def pass_interrupt(error: BaseException) -> None:
+    """Call this first in every `except` block that goes on."""
+    if is_interrupt(error):
+        raise error
+
+
+@contextmanager
+def ignoring(kind: type[Exception]) -> Iterator[None]:
+    """`contextlib.suppress`, except for interrupts."""
+    try:
+        yield
+    except kind as error:
+        pass_interrupt(error)
+
+
+def is_interrupt(error: BaseException) -> bool:
+    below = error.__traceback__ and error.__traceback__.tb_next
+    return below is not None and any(_is_signal_handler(frame) for frame, _ in traceback.walk_tb(below))
+
+
+def _is_signal_handler(frame: FrameType) -> bool:
+    # Known by being handed the frame that it interrupted, which holds even if it has since been uninstalled.
+    code = frame.f_code
+    if frame.f_back is None or (code.co_argcount < 2 and not code.co_flags & inspect.CO_VARARGS):
+        return False
+    names, rest, _, values = inspect.getargvalues(frame)
+    arguments = [values.get(name) for name in names]
+    if rest and isinstance(values.get(rest), tuple):
+        arguments += values[rest]
+    return any(argument is frame.f_back for argument in arguments)

@@ -1,0 +1,140 @@
+"""Whether an HTTP request asks a model, and what shape of answer it asks for. Pure."""
+
+import re
+from functools import cached_property
+from typing import Any
+
+from parsewatch._events import Outcome, Prompt
+from parsewatch._reading.bodies import parse_body
+from parsewatch._reading.declared import Declared
+from parsewatch._reading.paths import get, select, select_each
+from parsewatch._reading.reader import read_reply
+from parsewatch._reading.reply import Reply
+from parsewatch._reading.shapes import ANY_JSON, Shape
+from parsewatch._wire.quoted import quoted_schema
+
+# Only a model is asked on these. On the others so is many a service, and the body has to name a model too.
+_MODELS_PATH = re.compile(r"(?:/chat/completions|:(?:streamG|g)enerateContent|/converse(?:-stream)?)/?$")
+_COMMON_PATH = re.compile(
+    r"(?:/(?:completions|responses|messages|interactions|invoke|invoke-with-response-stream|api/chat|api/generate|v2/chat)"
+    r"|:(?:streamR|r)awPredict)/?$"
+)
+_READABLE_PATH = re.compile(r"(?:/completions|/responses|/messages|enerateContent|/converse)/?$")
+
+_PROMPT_FIELDS = ("messages", "input", "contents", "prompt")
+_SYSTEM = "system instructions system_instruction"
+_PARAMS = """
+    model system instructions temperature top_p top_k seed stop stop_sequences max_tokens max_completion_tokens
+    max_output_tokens frequency_penalty presence_penalty reasoning reasoning_effort thinking response_format text
+    tools tool_choice output_config generationConfig systemInstruction options format"""
+
+# Paths, in the syntax of `paths`, which also takes each name in camel case.
+_SCHEMAS = """
+    response_format.json_schema.schema response_format.schema response_format.*.schema text.format.schema
+    response_format[type=json_object].json_schema output_config.format.schema output_format.schema
+    generation_config.response_json_schema generation_config.response_schema
+    generation_config.response_format.text.schema output_config.text_format.structure.json_schema.schema
+    structured_outputs.json guided_json json_schema format"""
+_ANY_JSON = """
+    response_format[type=json_object|json_schema] response_format[mime_type=application/json]
+    response_format.*[mime_type=application/json] text.format[type=json_object] [format=json]
+    generation_config[response_mime_type=application/json] structured_outputs[json_object=true]
+    generation_config.response_format.text[mime_type=application/json]"""
+_NOT_JSON = "generation_config[response_mime_type=text/x.enum]"
+_TOOLS = (
+    "tools.*.function tools.*.custom tools.*.function_declarations.* tools.* functions.* tool_config.tools.*.tool_spec"
+)
+_TOOL_SCHEMAS = "parameters_json_schema parameters input_schema.json input_schema"
+_NAMED_TOOLS = """
+    tool_choice.function.name tool_choice.name function_call.name tool_config.tool_choice.tool.name
+    tool_choice.allowed_tools[mode=required].tools.*.function.name tool_choice[mode=required].tools.*.name
+    tool_config.function_calling_config[mode=ANY|any].allowed_function_names.*
+    generation_config.tool_choice.allowed_tools[mode=any].tools.*"""
+_SOME_TOOL = """
+    [tool_choice=required|any|REQUIRED] tool_choice[type=any] tool_config.tool_choice.any
+    tool_config.function_calling_config[mode=ANY|any] generation_config[tool_choice=any]"""
+
+
+def may_ask_a_model(path: str) -> bool:
+    return bool(_MODELS_PATH.search(path) or _COMMON_PATH.search(path))
+
+
+class ModelRequest:
+    def __init__(self, path: str, body: Any) -> None:
+        self._path = path
+        self._body: dict[str, Any] = body if isinstance(body, dict) else {}
+        self._prompt = next((self._body[field] for field in _PROMPT_FIELDS if field in self._body), None)
+
+    @property
+    def asks_a_model(self) -> bool:
+        has_prompt = isinstance(self._prompt, list | str | dict)
+        if _MODELS_PATH.search(self._path):
+            return has_prompt or not self._body  # We cannot read a body that is streamed or compressed.
+        names_a_model = isinstance(self._body.get("model") or self._body.get("anthropic_version"), str)
+        return has_prompt and names_a_model and _COMMON_PATH.search(self._path) is not None
+
+    @property
+    def has_readable_format(self) -> bool:
+        """Whether we know every form that a completion takes on its path."""
+        return _READABLE_PATH.search(self._path) is not None
+
+    @cached_property
+    def messages(self) -> list[Any]:
+        turns = self._prompt if isinstance(self._prompt, list) else [] if self._prompt is None else [self._prompt]
+        return [*({"role": "system", "content": each} for each in select(self._body, _SYSTEM)), *turns]
+
+    @property
+    def prompt(self) -> Prompt | None:
+        params = {name: self._body[name] for name in _PARAMS.split() if name in self._body}
+        return None if self._prompt is None else Prompt(self._prompt, params)
+
+    @cached_property
+    def tools(self) -> dict[str, Declared | None]:
+        """By name. A tool that takes free text, or is the provider's own, has no schema."""
+        tools: dict[str, Declared | None] = {}
+        for tool in select(self._body, _TOOLS):
+            if isinstance(name := get(tool, "name") if isinstance(tool, dict) else None, str):
+                tools[name] = _declared(select(tool, _TOOL_SCHEMAS))
+        return tools
+
+    @cached_property
+    def required_tools(self) -> list[str]:
+        """The model has to call one of these."""
+        named, some = select_each(self._body, (_NAMED_TOOLS, _SOME_TOOL))
+        return [name for name in named if isinstance(name, str)] or list(self.tools if some else ())
+
+    @cached_property
+    def declared_shape(self) -> Shape | None:
+        """For text, from the request's own fields."""
+        schemas, any_json, not_json = select_each(self._body, (_SCHEMAS, _ANY_JSON, _NOT_JSON))
+        return None if not_json else _declared(schemas) or (ANY_JSON if any_json else None)
+
+    @cached_property
+    def shape(self) -> Shape | None:
+        """For text. A schema that the prompt quotes says more than "any JSON" does."""
+        if isinstance(self.declared_shape, Declared):
+            return self.declared_shape
+        return _declared([quoted_schema(self.messages)]) or self.declared_shape
+
+    @property
+    def keys(self) -> list[str]:
+        """Those of the schema that the answer has to have."""
+        is_forced = len(self.required_tools) == 1
+        shape = self.tools.get(self.required_tools[0]) if is_forced else self.declared_shape
+        return list(shape.names) if shape else []
+
+    @cached_property
+    def prefill(self) -> str:
+        """The start of a JSON answer, where the application wrote it for the model."""
+        last = self.messages[-1] if self.messages else None
+        texts = (
+            select(last, "[role=assistant].content [role=assistant].content.*.text") if isinstance(last, dict) else []
+        )
+        text = "".join(each for each in texts if isinstance(each, str))
+        return text if text and read_reply(Reply(f'{text}"'), ANY_JSON).outcome is Outcome.UNBALANCED_JSON else ""
+
+
+def _declared(candidates: list[Any]) -> Declared | None:
+    # Bedrock and vLLM take the schema as a string.
+    schemas = (parse_body(each) if isinstance(each, str) and "{" in each else each for each in candidates)
+    return next((Declared(each) for each in schemas if isinstance(each, dict)), None)
