@@ -32,9 +32,10 @@ class Book:
         self.memory = Memory()
         self._clock = Clock(self.tick, self.flush)
 
-    def send(self, call: CallState | None, step: str, sent: Sent) -> Attempt:
+    def send(self, attempt: Attempt) -> None:
+        sent = attempt.sent
+        assert sent is not None
         with self.lock:
-            attempt = Attempt(step, call, sent)
             _enter_span(attempt)
             scope, found = self.memory.scope_of(sent.calls), []
             retried = scope.retries.link(attempt, scope.recall.latest(attempt.owner))
@@ -44,7 +45,6 @@ class Book:
                 found = self._advance(retried)
             found += self._advance(attempt)
         self._publish(found)
-        return attempt
 
     def receive(
         self, attempt: Attempt, change: Callable[[Sent], None], evidence: dict[str, Any], *names: object
@@ -118,18 +118,16 @@ class Book:
         self._publish(found)
 
     def flush(self) -> None:
-        with runtime.guard("cannot count what waits"):
-            self._sweep(Occasion.FLUSH)
+        self._sweep(Occasion.FLUSH)
 
     def clear(self) -> None:
         """Count what waits and forget it, before counts start going somewhere else."""
         self.flush()
         with self.lock:
-            self.memory.forget_counted()
+            self.memory.clear()
 
     def tick(self) -> None:
-        with runtime.guard("cannot count what waits"):
-            self._sweep(None)
+        self._sweep(None)
         with self.lock:
             if not self.memory.waiting:
                 self._clock.stop()
@@ -138,13 +136,21 @@ class Book:
         with self.lock:
             waiting = list(self.memory.waiting)
         for attempt in waiting:
-            self._end_if_left(attempt, is_late=occasion is Occasion.FLUSH)
-            if attempt.sent and attempt.is_in_flight and clock.now() - attempt.sent.at > MAX_FLIGHT_SECONDS:
-                self.receive(attempt, Sent.end, {"failure": Outcome.TIMEOUT, "reply": None})
-            with self.lock:
-                is_ripe = attempt in self.memory.waiting and (attempt.standing is None or any(due(attempt, occasion)))
-                found = self._review(attempt, occasion) if is_ripe else []
-            self._publish(found)
+            try:
+                self._look_at(attempt, occasion)
+            except Exception as error:
+                runtime.problem("internal_error", "cannot count what waits", error)
+                with self.lock:
+                    self.memory.waiting.remove(attempt)
+
+    def _look_at(self, attempt: Attempt, occasion: Occasion | None) -> None:
+        self._end_if_left(attempt, is_late=occasion is Occasion.FLUSH)
+        if attempt.sent and attempt.is_in_flight and clock.now() - attempt.sent.at > MAX_FLIGHT_SECONDS:
+            self.receive(attempt, Sent.end, {"failure": Outcome.TIMEOUT, "reply": None})
+        with self.lock:
+            is_ripe = attempt in self.memory.waiting and (attempt.standing is None or any(due(attempt, occasion)))
+            found = self._review(attempt, occasion) if is_ripe else []
+        self._publish(found)
 
     def _end_if_left(self, attempt: Attempt, *, is_late: bool) -> None:
         """A stream that is left early is no answer, unless the application has said what it made of it."""

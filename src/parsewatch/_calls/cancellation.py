@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from parsewatch._calls.owners import current_task
+from parsewatch._calls.owners import current_task, timer_of
 
 # A race is called off as soon as it is won. A deadline comes after a wait.
 PROMPT_SECONDS = 0.05
@@ -18,18 +18,12 @@ class Deadline:
     """Made when a request is sent, to tell later whether asyncio's `wait_for` or `timeout` ended it."""
 
     def __init__(self, task: Any) -> None:
-        # Before Python 3.12, wait_for runs its coroutine as a task, and its timer ends a future that the task's
-        # callback holds. Nothing public tells that from any other cancellation.
-        callbacks = [callback for callback, _ in getattr(task, "_callbacks", None) or ()]
-        releases = (
-            each for each in callbacks if getattr(getattr(each, "func", None), "__name__", "") == "_release_waiter"
-        )
-        self._waiter = next((each.args[0] for each in releases), None)
+        self._timer = timer_of(task)
         self._has_expired = False
         self._cancelled_task: Any = None
 
     def note_cancellation(self) -> None:
-        self._has_expired = self._waiter is not None and self._waiter.done() and not self._waiter.cancelled()
+        self._has_expired = self._timer is not None and self._timer.done() and not self._timer.cancelled()
         self._cancelled_task = current_task()
 
     @property

@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import weakref
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -65,18 +64,8 @@ class Call:
         return f"Call(step={self.step!r})"
 
 
-_handles: weakref.WeakValueDictionary[CallState, Call] = weakref.WeakValueDictionary()
-
-
 def current() -> Call | None:
     """The innermost open call, if there is one."""
     state = current_call.get()
     calls = [] if state is None else state.lineage()
-    return public(calls[0]) if calls else None
-
-
-def public(state: CallState) -> Call:
-    call = _handles.get(state)
-    if call is None:
-        call = _handles[state] = Call(state)
-    return call
+    return calls[0].handle(Call) if calls else None

@@ -80,8 +80,9 @@ class Memory:
             if call in self.scopes:
                 self.scopes[call].attempts.pop(attempt, None)
 
-    def forget_counted(self) -> None:
-        for attempt in list(self._counted):
+    def clear(self) -> None:
+        """A request that is still out comes back when it ends."""
+        for attempt in list(self.homes):
             self.forget(attempt)
 
     def _scope(self, call: CallState) -> Scope:

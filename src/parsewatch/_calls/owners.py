@@ -12,7 +12,11 @@ Owner = weakref.ref[Any]
 
 
 def current_owner() -> Owner:
-    return weakref.ref(current_task() or threading.current_thread())
+    task = current_task()
+    # To the application, what it awaits with a deadline runs in its own task, as from Python 3.12 on it does.
+    while (timer := timer_of(task)) is not None and (waking := _callbacks(timer)):
+        task = getattr(waking[0], "__self__", None)
+    return weakref.ref(task or threading.current_thread())
 
 
 def current_task() -> Any:
@@ -22,6 +26,21 @@ def current_task() -> Any:
     except (RuntimeError, AttributeError) as error:  # No loop is running, or asyncio is still being imported.
         pass_interrupt(error)
         return None
+
+
+def timer_of(task: Any) -> Any:
+    """Before Python 3.12, `wait_for` runs its coroutine as a task, and waits on a future that its timer ends.
+
+    Nothing public leads from that task to that future.
+    """
+    for callback in _callbacks(task):
+        if getattr(getattr(callback, "func", None), "__name__", "") == "_release_waiter":
+            return callback.args[0]
+    return None
+
+
+def _callbacks(future: Any) -> list[Any]:
+    return [callback for callback, _ in getattr(future, "_callbacks", None) or ()]
 
 
 def has_finished(owner: Owner) -> bool:

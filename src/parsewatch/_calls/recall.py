@@ -86,7 +86,8 @@ class Recall:
     def _is_unspoken(self, attempt: Attempt) -> bool:
         is_parsed = attempt.evidence.raised is not None or attempt.evidence.returned is not None
         is_free = all(attempt in free for free in self._free.values())
-        return attempt.sent is not None and is_free and not is_parsed and not attempt.is_void
+        has_response = attempt.sent is not None and (attempt.sent.listener is not None or not attempt.is_in_flight)
+        return has_response and is_free and not is_parsed and not attempt.is_void
 
 
 def holds(attempt: Attempt, handed: Wording, shortest: int = SHORTEST_PART) -> bool:

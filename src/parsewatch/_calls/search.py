@@ -62,7 +62,8 @@ class Search:
 
     def unspoken(self, *, or_handed_over: bool) -> Attempt | None:
         """What evidence speaks of when its wording does not tell."""
-        return _first(self._is_mine, self._recall.unspoken(current_owner(), or_handed_over=or_handed_over))
+        unspoken = self._recall.unspoken(current_owner(), or_handed_over=or_handed_over)
+        return _first(lambda each: self._is_mine(each) and not self._is_a_siblings(each), unspoken)
 
     def being_parsed(self) -> Attempt | None:
         """The `answer_arg` of the innermost parser that is running."""
@@ -96,6 +97,11 @@ class Search:
             return best
         free = _first(lambda each: is_free(each) and fits(each), self._recall.free(role))
         return free or best or _first(fits, islice(book.memory.outside.recall.free(role), _MOST_FROM_OUTSIDE))
+
+    def _is_a_siblings(self, attempt: Attempt) -> bool:
+        """Made in a call that has ended, and that was not inside this one."""
+        asker = attempt.named_by
+        return bool(self._calls) and asker is not None and asker.is_closed and self._calls[0] not in attempt.calls
 
     def _is_mine(self, attempt: Attempt) -> bool:
         if self._calls:

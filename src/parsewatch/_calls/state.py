@@ -1,20 +1,21 @@
 """A call while it is open, and which call is current."""
 
-import gc
 import os
-import sys
-import threading
+import weakref
 from collections import deque
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeVar
 
+from parsewatch._calls.collecting import is_collecting
 from parsewatch._calls.options import UNNAMED, Options
 from parsewatch._calls.tally import Tally
 from parsewatch._events import CallEnd, Prompt
 
 _MOST_REMEMBERED = 256
+
+Handle = TypeVar("Handle")
 
 
 class CallState:
@@ -28,6 +29,7 @@ class CallState:
     argument: Any = None
     """The attempt that its `answer_arg` speaks of, while the function runs."""
     verdict_before_parsing: object = None
+    _handle: Callable[[], Any] | None = None
     counted_lately: deque[Any] | None = None
     """In an outermost call: attempts that never had to wait, which a parser or an exception can yet be about."""
 
@@ -65,6 +67,13 @@ class CallState:
     def start_parsing(self, argument: Any, verdict: object) -> None:
         self.argument, self.verdict_before_parsing = argument, verdict
 
+    def handle(self, make: Callable[["CallState"], Handle]) -> Handle:
+        """The one object that stands for it in the user's code. Held weakly, as it holds the call."""
+        handle: Handle | None = self._handle() if self._handle else None
+        if handle is None:
+            self._handle = weakref.ref(handle := make(self))
+        return handle
+
     def remember(self, attempt: Any) -> None:
         self.counted_lately = self.counted_lately or deque(maxlen=_MOST_REMEMBERED)
         self.counted_lately.append(attempt)
@@ -87,12 +96,10 @@ def _first_open(call: CallState | None) -> CallState | None:
 
 current_call: ContextVar[CallState | None] = ContextVar("parsewatch.call", default=None)
 
-_collecting_thread: int | None = None
-
 
 def set_current(call: CallState | None) -> None:
     """For code that the garbage collector may run, by closing a generator or a coroutine."""
-    if _collecting_thread is None or _collecting_thread != threading.get_ident():
+    if not is_collecting():
         current_call.set(call)
 
 
@@ -105,16 +112,6 @@ async def awaited_in(call: CallState, coroutine: Awaitable[Any]) -> Any:
         # The collector closes an abandoned coroutine in whatever context happens to be running.
         if current_call.get() is call:
             set_current(outside)
-
-
-def _note_collection(phase: str, _info: object) -> None:
-    global _collecting_thread
-    _collecting_thread = threading.get_ident() if phase == "start" else None
-
-
-# There, a collection can start inside ContextVar.set, and a second set within it crashes the interpreter.
-if sys.version_info < (3, 12):
-    gc.callbacks.append(_note_collection)
 
 
 def step_name(call: CallState | None, step: object) -> str:

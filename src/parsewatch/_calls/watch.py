@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast, overload
 
 from parsewatch._calls.ending import end
 from parsewatch._calls.frames import module_name
-from parsewatch._calls.handle import Call, public
+from parsewatch._calls.handle import Call
 from parsewatch._calls.options import UNNAMED, Options, argument_of, declared_shape, expectations_of
 from parsewatch._calls.state import CallState, current_call, set_current
 from parsewatch._calls.wrappers import wrap
@@ -59,7 +59,7 @@ class Watch:
         call = CallState(options)
         self._open[call] = None
         current_call.set(call)
-        return public(call)
+        return call.handle(Call)
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None

@@ -32,27 +32,48 @@ class Exchange:
 
     _attempt: Attempt | None = None
     _body: Body | None = None
+    _asked: ModelRequest | None = None
+    _may_answer = False
     _status = 0
     _progress: object = None
     _revisions = 0
     _waits_since: float | None = None
 
-    def __init__(self, request: object, method: str, path: str, content: bytes) -> None:
-        """`request` is the library's own object, by which its exceptions refer to this exchange."""
-        self._request, self._path, self._content = request, path, content
-        self._call = current_call.get()
-        self._asked = self._parsed() if method == "POST" and may_ask_a_model(path) else None
+    def __init__(self, request: object, describe: Callable[[], tuple[str, str, bytes]]) -> None:
+        """`request` is the library's own object, by which its exceptions refer to this exchange.
+
+        `describe` gives its method, path and body. Send the request in a `with` block of the exchange.
+        """
+        self._request, self._describe, self._call = request, describe, current_call.get()
+
+    def __enter__(self) -> "Exchange":
+        try:
+            with runtime.guard("cannot count a request"):
+                self._start()
+        except BaseException as interrupt:
+            self.fail(interrupt)
+            raise
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is not None:
+            self.fail(error)
+
+    def _start(self) -> None:
+        method, self._path, self._content = self._describe()
+        is_post = method == "POST"
+        self._asked = self._parsed() if is_post and may_ask_a_model(self._path) else None
         asks_a_model = self._asked is not None and self._asked.asks_a_model
-        self._may_answer = asks_a_model or (self._call is not None and method == "POST" and "embed" not in path.lower())
         if self._call is None and not asks_a_model:
             return
         self._step = runtime.meter(step_name(self._call, None)).label
+        self._may_answer = is_post and "embed" not in self._path.lower()
         runtime.emit(Request(self._step))
         with book.lock:
             for call in self._call.lineage() if self._call else ():
                 call.tally.add_request(asks_a_model=asks_a_model)
         if asks_a_model:
-            self._attempt = self._begin()
+            self._begin()
 
     def respond(self, status: int, content_type: str) -> bool:
         """Returns whether the body is wanted."""
@@ -135,14 +156,16 @@ class Exchange:
     def _parsed(self) -> ModelRequest:
         return ModelRequest(self._path, parse_body(self._content) if len(self._content) <= MAX_BODY_BYTES else None)
 
-    def _begin(self) -> Attempt:
+    def _begin(self) -> None:
         self._asked = asked = self._asked or self._parsed()
         prompt = asked.prompt if runtime.capture else None
         question = Question(
             asked.messages or [hash(self._content)], keys=asked.keys, size=len(self._content), prompt=prompt
         )
         deadline = Deadline(task) if (task := current_task()) else None
-        return book.send(self._call, self._step, Sent(self._call, question, deadline))
+        with book.lock:
+            self._attempt = Attempt(self._step, self._call, Sent(self._call, question, deadline))
+        book.send(self._attempt)
 
     def _judge(self, body: Body) -> None:
         if body.progress == self._progress:
@@ -151,7 +174,7 @@ class Exchange:
         if self._attempt is None:
             if not (choices[0].stop and choices[0].written()):
                 return
-            self._attempt = self._begin()
+            self._begin()
         assert self._asked is not None
         self._complete(*judge(choices, self._asked, self._call.options.shape if self._call else None))
 

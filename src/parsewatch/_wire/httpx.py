@@ -12,33 +12,17 @@ from parsewatch._wire.tee import AsyncTee, Tee
 
 
 def send(inner: Callable[..., Any], request: Any, *args: Any, **kwargs: Any) -> Any:
-    if (exchange := _begin(request)) is None:
-        return inner(request, *args, **kwargs)
-    try:
-        response = inner(request, *args, **kwargs)
-        _follow(exchange, response, "iter", Tee)
-    except BaseException as error:
-        exchange.fail(error)
-        raise
-    return response
+    with _exchanging(request) as exchange:
+        return _followed(inner(request, *args, **kwargs), exchange, "iter", Tee)
 
 
 async def send_async(inner: Callable[..., Awaitable[Any]], request: Any, *args: Any, **kwargs: Any) -> Any:
-    if (exchange := _begin(request)) is None:
-        return await inner(request, *args, **kwargs)
-    try:
-        response = await inner(request, *args, **kwargs)
-        _follow(exchange, response, "aiter", AsyncTee)
-    except BaseException as error:
-        exchange.fail(error)
-        raise
-    return response
+    with _exchanging(request) as exchange:
+        return _followed(await inner(request, *args, **kwargs), exchange, "aiter", AsyncTee)
 
 
-def _begin(request: Any) -> Exchange | None:
-    with runtime.guard("cannot count a request"):
-        return Exchange(request, request.method, request.url.path, _content(request) or b"")
-    return None
+def _exchanging(request: Any) -> Exchange:
+    return Exchange(request, lambda: (request.method, request.url.path, _content(request) or b""))
 
 
 def _content(message: Any) -> bytes | None:
@@ -50,14 +34,14 @@ def _content(message: Any) -> bytes | None:
         return None
 
 
-def _follow(exchange: Exchange, response: Any, prefix: str, tee: type[Tee | AsyncTee]) -> None:
+def _followed(response: Any, exchange: Exchange, prefix: str, tee: type[Tee | AsyncTee]) -> Any:
     with runtime.guard("cannot watch a response"):
         if not exchange.respond(response.status_code, response.headers.get("content-type", "").lower()):
-            return
+            return response
         if (content := _content(response)) is not None:
             exchange.feed(content)
             exchange.finish()
-            return
+            return response
         names = [f"{prefix}_bytes"] + [f"{prefix}_raw"] * ("content-encoding" not in response.headers)
 
         def teed(iterate: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
@@ -70,3 +54,4 @@ def _follow(exchange: Exchange, response: Any, prefix: str, tee: type[Tee | Asyn
             setattr(response, name, partial(teed, getattr(response, name)))
         alive = weakref.ref(response)
         exchange.listen(lambda: getattr(alive(), "is_closed", True))
+    return response
