@@ -33,12 +33,13 @@ groups:
             recovered, which is more than its objective allows.
           runbook_url: alerts/runbooks/ParsewatchUnreadableAnswers.md
 
-      # More than half of the answers that held entries. The slow window serves only thin traffic.
+      # More than half of the answers that held entries, or may have: a parser can fail on one that was already
+      # counted as unverified. The slow window serves only thin traffic.
       - alert: ParsewatchNothingKept
         expr: |
           max by (job, step) (
             sum by (job, step, window) (step:parsewatch_counts:sum{counter="nothing_kept"})
-              / sum by (job, step, window) (step:parsewatch_counts:sum{outcome=~"ok|repaired|all_candidates_invalid"}) > 0.5
+              / sum by (job, step, window) (step:parsewatch_counts:sum{outcome=~"ok|repaired|all_candidates_invalid|unverified"}) > 0.5
             and (
               sum by (job, step, window) (step:parsewatch_counts:sum{counter="nothing_kept", window!="slow"}) >= 10
               or sum by (job, step, window) (step:parsewatch_counts:sum{counter="nothing_kept", window="slow"}) >= 5

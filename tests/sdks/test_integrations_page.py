@@ -28,4 +28,4 @@ def test_the_examples_run_and_count_each_answer_once(metrics, monkeypatch):
             monkeypatch.setenv(name, url)
         monkeypatch.setenv("OPENAI_API_KEY", "none")
         exec("\n".join(examples), {"__name__": __name__})
-    assert (metrics.outcomes(step="report"), metrics.results()) == ({"ok": 6}, {"clean": 6})
+    assert (metrics.outcomes(step="report"), metrics.results()) == ({"ok": 7}, {"clean": 7})
