@@ -226,6 +226,30 @@ def test_a_fallback_that_fails_in_its_turn_is_another_failure(metrics):
     assert metrics.outcomes() == {"unbalanced_json": 1, "timeout": 1}
 
 
+@pytest.mark.parametrize("reports_the_first", [True, False])
+def test_what_is_raised_after_a_retry_is_about_the_retry(reports_the_first, metrics):
+    with pw.watch("step"):
+        try:
+            json.loads(ask(CUT))
+        except ValueError as error:
+            reports_the_first and pw.swallowed(error)
+            try:
+                json.loads(ask(GOOD))["things"]
+            except KeyError as again:
+                pw.swallowed(again)
+    assert metrics.total("answers_total", outcome="parser_failed") == 1
+    assert metrics.unreadable() == {"false": 1 + reports_the_first}
+
+
+def test_a_call_made_in_an_except_block_owes_nothing_to_that_exception(metrics):
+    try:
+        raise TimeoutError
+    except TimeoutError as error:
+        pw.swallowed(error, step="first")
+        pw.watch("second")(swallowing)(lambda: {}["items"])
+    assert metrics.outcomes(step="second") == {"other_error": 1}
+
+
 def test_the_applications_own_error_is_about_the_request_that_failed(metrics):
     with pw.watch("step"):
         post(500)

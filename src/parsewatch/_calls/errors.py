@@ -25,14 +25,23 @@ def is_cancellation(error: BaseException) -> bool:
     return not isinstance(error, Exception)
 
 
+def _was_asked_again(call: CallState | None, handled: BaseException | None) -> bool:
+    """Whether its `except` block sent a request, so that what it raises is about the new answer."""
+    if handled is None:
+        return False
+    with book.lock:
+        latest = Search(call).latest()
+    return latest is not None and latest.sent is not None and latest.sent.question.was_sent_handling(handled)
+
+
 class Blame:
     """Finds the attempt that an exception speaks of, and tells it."""
 
     def __init__(self, call: CallState | None, error: BaseException, step: object = None) -> None:
         self._call, self._error, self._step = call, error, step
-        self._chain = exceptions.causes(error)
-        self._outcome = exceptions.classify(error)
-        self._quote = exceptions.quoted(error)
+        self._chain = exceptions.causes(error, with_context=not _was_asked_again(call, error.__context__))
+        self._outcome = exceptions.classify(self._chain)
+        self._quote = exceptions.quoted(self._chain)
         self._site = parser_site(error)
         traceback = error.__traceback__
         self._caught_at: object = traceback and (traceback.tb_frame.f_code, traceback.tb_lasti)
@@ -112,7 +121,7 @@ class Blame:
         call = self._call
         shape = call.options.shape if call else None
         finding = Finding(
-            self._outcome or Outcome.OTHER_ERROR, 0, 0, exceptions.field_errors(self._error, shape), shape or ANY_JSON
+            self._outcome or Outcome.OTHER_ERROR, 0, 0, exceptions.field_errors(self._chain, shape), shape or ANY_JSON
         )
         evidence: dict[str, Any] = {"raised": Raised(finding, None if self._outcome in FROM_PROVIDER else self._site)}
         if attempt is None and self._quotes_a_text():

@@ -19,8 +19,7 @@ class Question:
         self._messages = messages
         self._digests: list[int] | None = None
         self._frames = _frames_from(sys._getframe())
-        handled = sys.exc_info()[2]
-        self._handler = handled and (_identity(handled.tb_frame), handled.tb_lasti)
+        self._handler = _handler_of(sys.exc_info()[1])
 
     @property
     def digests(self) -> list[int]:
@@ -43,11 +42,20 @@ class Question:
         """The same document under another schema is another question."""
         return not self.keys or not earlier.keys or self.keys == earlier.keys
 
+    def was_sent_handling(self, error: BaseException) -> bool:
+        return self._handler is not None and self._handler == _handler_of(error)
+
     def handles_failure_of(self, earlier: "Question", answer: str) -> bool:
         """Whether it is sent from an `except` block that stood around the earlier request, or quotes its answer."""
         if not self._handler or self._handler == earlier._handler:
             return False
         return self._handler[0] in earlier._frames or (bool(answer) and answer in _text_of(self._messages))
+
+
+def _handler_of(error: BaseException | None) -> tuple[tuple[int, int], int] | None:
+    """The frame that caught an exception, and where in that frame it came from."""
+    traceback = None if error is None else error.__traceback__
+    return None if traceback is None else (_identity(traceback.tb_frame), traceback.tb_lasti)
 
 
 def _identity(frame: FrameType) -> tuple[int, int]:

@@ -10,7 +10,7 @@ from parsewatch._calls.state import current_call
 from parsewatch._calls.verbs import check_choices, inherited_shape
 from parsewatch._events import Outcome
 from parsewatch._reading.choice import Pick, Repair
-from parsewatch._reading.exceptions import classify
+from parsewatch._reading.exceptions import causes, classify
 from parsewatch._reading.reading import AnyReading, Reading
 from parsewatch._reading.shapes import Shape, shape_of
 from parsewatch._reading.streams import Assembler
@@ -89,7 +89,7 @@ class ReadStream(Generic[Chunk]):
                     self._read()
             elif self._reading is None:
                 self._reading, self._progress_when_read = (
-                    Reading(classify(error) or Outcome.OTHER_ERROR),
+                    Reading(classify(causes(error)) or Outcome.OTHER_ERROR),
                     self._assembler.progress,
                 )
                 Blame(self._call or current_call.get(), error, self._options.step).swallow()

@@ -56,21 +56,21 @@ FROM_PROVIDER = frozenset(
 NO_ANSWER = frozenset({Outcome.TIMEOUT, Outcome.PROVIDER_ERROR})
 
 
-def causes(error: BaseException) -> list[BaseException]:
+def causes(error: BaseException, *, with_context: bool = True) -> list[BaseException]:
     """The exception and those that are the same failure, outermost first: its causes, and the members of a group."""
     chain = [error]
     for each in chain:
         members = getattr(each, "exceptions", ()) if type(each).__name__.endswith("Group") else ()
-        for cause in (each.__cause__ or _restated(each), *members):
+        for cause in (each.__cause__ or (_restated(each) if with_context else None), *members):
             if cause is not None and len(chain) < _LONGEST_CHAIN and not any(cause is seen for seen in chain):
                 chain.append(cause)
     return chain
 
 
-def classify(error: BaseException) -> Outcome | None:
-    """The outcome that an exception tells of, if any."""
+def classify(chain: list[BaseException]) -> Outcome | None:
+    """The outcome that an exception and its causes tell of, if any."""
     vague = None
-    for each in causes(error):
+    for each in chain:
         if outcome := _from_completion(each) or _from_class(each):
             return outcome
         vague = vague or _lookup(each, _WRAPPERS_BY_NAME)
@@ -90,9 +90,9 @@ def is_from_model_sdk(chain: list[BaseException]) -> bool:
     return any(name.partition(".")[0] not in _ANY_SERVICE and _is_of_a_model(each) for name, each in names)
 
 
-def quoted(error: BaseException) -> Reply | None:
+def quoted(chain: list[BaseException]) -> Reply | None:
     """The answer, or the part of it, that an exception carries."""
-    for each in causes(error):
+    for each in chain:
         for name in ("doc", "llm_output"):
             if isinstance(text := getattr(each, name, None), str):
                 return Reply(text)
@@ -109,10 +109,10 @@ def requests_of(chain: list[BaseException]) -> list[object]:
     ]
 
 
-def field_errors(error: BaseException, shape: Shape | None) -> FieldErrors:
+def field_errors(chain: list[BaseException], shape: Shape | None) -> FieldErrors:
     """The fields that a pydantic error names, as far as the declared shape vouches for them."""
     counts: Counter[tuple[str, str]] = Counter()
-    invalid = next((each for each in causes(error) if hasattr(each, "error_count")), None)
+    invalid = next((each for each in chain if hasattr(each, "error_count")), None)
     if shape is not None and shape.validator is not None and isinstance(invalid, Exception):
         shape.validator.count(invalid, counts)
     return counts
@@ -126,13 +126,12 @@ def _as_data(value: Any) -> Reply:
 def _restated(error: BaseException) -> BaseException | None:
     """The exception that was being handled, unless the handler did something else that failed in its turn."""
     handled = error.__context__
-    if handled is None or not (_lookup(error, _BY_NAME) or _lookup(error, _WRAPPERS_BY_NAME)):
-        return handled
+    if handled is None or handled.__traceback__ is None:
+        return None
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    is_raised_by_handler = (
-        bool(frames) and handled.__traceback__ is not None and frames[-1] is handled.__traceback__.tb_frame
-    )
-    return handled if is_raised_by_handler else None
+    # One that tells of a failure by itself restates another only if the handler itself raised it.
+    is_telling = _lookup(error, _BY_NAME) or _lookup(error, _WRAPPERS_BY_NAME)
+    return handled if handled.__traceback__.tb_frame in (frames[-1:] if is_telling else frames) else None
 
 
 def _first_error(error: Any) -> dict[str, Any] | None:

@@ -138,7 +138,7 @@ class Exchange:
                 book.cancel(attempt, error)
             else:
                 status = getattr(getattr(error, "response", None), "status_code", None)
-                is_timeout = is_interrupt(error) or exceptions.classify(error) is Outcome.TIMEOUT
+                is_timeout = is_interrupt(error) or exceptions.classify(exceptions.causes(error)) is Outcome.TIMEOUT
                 self._fail(Outcome.TIMEOUT if is_timeout else exceptions.of_http_error(status, None), error)
 
     def text(self) -> str:

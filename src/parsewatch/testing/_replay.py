@@ -10,7 +10,7 @@ from typing import Any
 from parsewatch._events import Outcome, UnreadableAnswer
 from parsewatch._fixtures import Fixture, fixture_paths, load_fixture
 from parsewatch._imports import load
-from parsewatch._reading.exceptions import classify
+from parsewatch._reading.exceptions import causes, classify
 from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reading import AnyReading, Reading
 from parsewatch._reading.reply import Reply, from_response, to_reply
@@ -103,7 +103,7 @@ def _compare(fixture: Fixture, ran: Run | None = None, reading: AnyReading | Non
         outcome, items, raised = reading.outcome, count_items(reading, None), None
         return Replay(fixture, outcome, items, regression=_regression(fixture, outcome, items, raised, None))
     if ran.error is not None:
-        name, told = type(ran.error).__name__, ran.outcome or classify(ran.error)
+        name, told = type(ran.error).__name__, ran.outcome or classify(causes(ran.error))
         return Replay(
             fixture, told, raised=name, regression=_regression(fixture, told, 0, name, fixture.returned_items)
         )
