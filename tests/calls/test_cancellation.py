@@ -1,11 +1,13 @@
 """A cancelled request is no answer if it lost a race or its whole call was cancelled, and otherwise a timeout."""
 
 import asyncio
+import itertools
 from contextlib import suppress
 
+import httpx
 import pytest
 from support.answers import GOOD
-from support.wire import ask_async
+from support.wire import URL, ask_async, async_client, body
 
 import parsewatch as pw
 
@@ -65,6 +67,14 @@ async def a_hedge_that_is_called_off_late():
     await race(ask_async(GOOD), ask_async(GOOD, after=NEVER), then=0.2)
 
 
+async def a_deadline_on_a_busy_batch():
+    async def worker():
+        for number in itertools.count():
+            await ask_async(GOOD, f"row {number}")
+
+    await within(0.05, asyncio.gather(ask_async(GOOD, "stuck", after=NEVER), worker()))
+
+
 async def a_hedge_whose_loser_is_not_waited_for():
     tasks = [asyncio.create_task(ask_async(GOOD, after=after)) for after in (0.001, NEVER)]
     await tasks[0]
@@ -95,6 +105,36 @@ def test_a_deadline_is_told_from_a_race(application, timeouts, completions, is_w
 def test_a_call_that_goes_on_without_an_answer_has_lost_it(application, metrics):
     asyncio.run(pw.watch("step")(application)())
     assert metrics.outcomes(understood="false") == {"timeout": 1}
+
+
+def test_a_request_that_is_stuck_beside_busy_ones_lost_no_race(metrics):
+    asyncio.run(pw.watch("step")(a_deadline_on_a_busy_batch)())
+    assert metrics.outcomes(understood="false") == {"timeout": 2}
+
+
+def test_a_loser_that_learns_of_its_cancellation_after_the_call_is_no_answer(metrics):
+    async def serve():
+        await pw.watch("step", key="items")(a_hedge_whose_loser_is_not_waited_for)()
+        await asyncio.sleep(0.1)
+
+    asyncio.run(serve())
+    pw.flush()
+    assert metrics.outcomes() == {"ok": 1}
+
+
+def test_a_deadline_on_one_part_of_a_stream(metrics):
+    async def parts():
+        await asyncio.sleep(NEVER)
+        yield b""
+
+    async def listen():
+        extensions = {"reply": httpx.Response(200, content=parts()), "wait": lambda: asyncio.sleep(0)}
+        async with async_client.stream("POST", URL, json=body("hi"), extensions=extensions) as response:
+            await within(0.01, anext(response.aiter_bytes()))
+
+    asyncio.run(listen())
+    pw.flush()
+    assert metrics.outcomes() == {"timeout": 1}
 
 
 @pytest.mark.skipif(not hasattr(asyncio, "timeout"), reason="needs Python 3.11")

@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import httpx
 import pytest
+import tenacity
 from support.answers import CUT, EMPTY, GOOD, PROSE, chat, read, tool_calls
 from support.wire import ask, ask_async, client, post
 
@@ -111,6 +113,26 @@ def a_cache_miss_for_the_next_row():
             ask(reply, prompt)
 
 
+def an_apology():
+    try:
+        ask(500, "q", **JSON)
+    except httpx.HTTPError:
+        ask(PROSE, "Say sorry")
+
+
+def another_conversation():
+    ask(LIMIT, "yes", previous_response_id="first")
+    ask(GOOD, "yes", previous_response_id="second")
+
+
+def a_cache_miss_after_a_hit():
+    ask(LIMIT, "row 1")
+    try:
+        {}["row 2"]
+    except KeyError:
+        ask(GOOD, "row 2")
+
+
 def a_success_that_came_first():
     ask(GOOD, "q")
     ask(LIMIT, "q")
@@ -134,6 +156,9 @@ LOST = [
     another_schema,
     a_cache_miss_for_the_next_row,
     a_success_that_came_first,
+    an_apology,
+    another_conversation,
+    a_cache_miss_after_a_hit,
 ]
 everywhere = pytest.mark.parametrize(
     "watch",
@@ -158,14 +183,30 @@ def test_what_only_resembles_a_retry_recovers_nothing(application, watch, metric
     assert (metrics.unreadable(), metrics.problems()) == ({"false": 1}, set())
 
 
-def test_one_retry_recovers_one_sample(metrics):
-    @pw.watch("step")
-    async def sample():
-        await asyncio.gather(*(ask_async(LIMIT) for _ in range(3)))
-        await ask_async(GOOD)
+def test_a_sample_is_retried_only_by_its_own_task(metrics):
+    async def sample(replies, turns):
+        async with turns:
+            for reply in replies:
+                await ask_async(reply)
 
-    asyncio.run(sample())
+    @pw.watch("step")
+    async def samples():
+        turns = asyncio.Semaphore(2)
+        await asyncio.gather(*(sample(replies, turns) for replies in [[LIMIT], [LIMIT, GOOD], [LIMIT], [GOOD], [GOOD]]))
+
+    asyncio.run(samples())
     assert metrics.unreadable() == {"true": 1, "false": 2}
+
+
+def test_samples_in_a_pool_are_not_each_others_retries(metrics):
+    together = threading.Barrier(2)
+
+    def reply(answer):
+        return lambda: (together.wait(9), answer)[1]
+
+    with pw.watch("step") as call, ThreadPoolExecutor(2) as pool:
+        list(pool.map(call.bind(ask), map(reply, [LIMIT, LIMIT, GOOD, GOOD])))
+    assert metrics.unreadable() == {"false": 2}
 
 
 def test_a_retry_that_the_application_cannot_read_recovers_nothing(metrics):
@@ -173,6 +214,14 @@ def test_a_retry_that_the_application_cannot_read_recovers_nothing(metrics):
         ask(LIMIT)
         read(ask(PROSE))
     assert metrics.unreadable() == {"false": 2}
+
+
+def test_a_retry_loop_that_gives_up_has_lost_every_answer(metrics):
+    extract = tenacity.retry(stop=tenacity.stop_after_attempt(3))(lambda: json.loads(ask(f"```{GOOD}```")))
+    with suppress(tenacity.RetryError), pw.watch("step", key="items"):
+        ask(GOOD, "another question")
+        extract()
+    assert metrics.outcomes() == {"ok": 1, "parser_failed": 3}
 
 
 def test_neither_another_call_nor_another_step_recovers(metrics):

@@ -151,12 +151,13 @@ def test_memory_stays_flat_however_many_requests_there_are(call, wait, monkeypat
     assert late - early < 50_000
 
 
-def test_a_large_batch_that_is_read_afterwards_is_counted_once(metrics):
+@pytest.mark.parametrize(("lead", "parse"), [("Here:", json.loads), ("<think>Use {name}.</think>", str)])
+def test_a_large_batch_that_is_read_afterwards_is_counted_once(lead, parse, metrics):
     texts = [json.dumps({"items": [{"name": f"part {number % 300}", "qty": 1}]}) for number in range(600)]
     with pw.watch("step"):
-        answers = [ask(f"Here:\n```json\n{text}\n```", f"row {row}") for row, text in enumerate(texts)]
+        answers = [ask(f"{lead}\n```json\n{text}\n```", f"row {row}") for row, text in enumerate(texts)]
         for answer in sorted(answers):
-            read(json.loads(answer.partition("json")[2].strip("`")))
+            read(parse(answer.partition("json")[2].strip("`")))
     assert metrics.outcomes() == {"ok": 600}
 
 

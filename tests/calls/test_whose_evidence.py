@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from unittest import mock
@@ -257,14 +258,81 @@ def test_the_applications_own_error_is_about_the_request_that_failed(metrics):
     assert metrics.outcomes() == {"provider_error": 1}
 
 
-@pytest.mark.parametrize("reads", [True, False])
-def test_a_stream_that_is_left_counts_only_if_it_was_read(reads, metrics):
-    with pw.watch("step"), stream(chat_chunks(GOOD + " " * 20)) as response:
-        for line in response.iter_lines():
-            if "]}" in line:
-                break
-        reads and read(GOOD)
-    assert metrics.outcomes() == ({"ok": 1} if reads else {})
+@pytest.mark.parametrize(
+    ("last", "reads", "outcomes"), [("nut", False, {}), ("nut", True, {"unbalanced_json": 1}), ("]}", False, {"ok": 1})]
+)
+def test_a_stream_that_is_left_counts_if_it_was_whole_or_was_read(last, reads, outcomes, metrics):
+    with pw.watch("step", key="items"), stream(chat_chunks(GOOD + " " * 20)) as response:
+        text, lines = "", filter(None, response.iter_lines())
+        while last not in text:
+            text += json.loads(next(lines)[5:])["choices"][0]["delta"].get("content", "")
+            reads and read(text)
+    assert metrics.outcomes() == outcomes
+
+
+def test_results_that_other_tasks_and_threads_hand_over_are_counted_once(metrics):
+    priced = '{"Price": 12.50, "name": "Hex bolt %d"}'
+
+    async def batch():
+        with pw.watch("step"):
+            replies = [priced % 1, 500, priced % 2]
+            results = await asyncio.gather(*map(ask_async, replies, "abc"), return_exceptions=True)
+            for result in results:
+                pw.read({} if isinstance(result, Exception) else dict(reversed(json.loads(result.lower()).items())))
+            await asyncio.to_thread(ask, "spam", "d")
+            pw.record("ok")
+
+    asyncio.run(batch())
+    assert metrics.outcomes() == {"ok": 3, "provider_error": 1}
+
+
+def test_equal_short_answers_from_threads_outside_the_call_are_each_read(metrics):
+    with pw.watch("step"), ThreadPoolExecutor(2) as pool:
+        for text in list(pool.map(ask, ["No."] * 4, "abcd")):
+            read(text)
+    pw.flush()
+    assert metrics.outcomes(step="step") == metrics.outcomes() == {"no_json_found": 4}
+
+
+def test_a_thread_that_is_not_waited_for_any_longer_has_timed_out(metrics):
+    sent, release = threading.Event(), threading.Event()
+    with ThreadPoolExecutor() as pool:
+        with pw.watch("step", key="items") as call:
+            future = pool.submit(call.bind(ask), lambda: (sent.set(), release.wait(9), GOOD)[-1])
+            sent.wait(9)
+            swallowing(lambda: future.result(0.01))
+        release.set()
+    assert metrics.outcomes() == {"timeout": 1}
+
+
+def test_a_fallback_after_a_reported_failure_is_no_second_answer(metrics):
+    with pw.watch("step", key="items"):
+        read(swallowing(lambda: json.loads(ask(FENCED))) or {"items": [{"name": "unknown", "qty": 0}]})
+    assert metrics.outcomes() == {"parser_failed": 1}
+
+
+@pytest.mark.parametrize("default", [{"label": "N/A"}, {"label": "neutral"}, {"urgent": False}, {"score": 0}])
+def test_a_default_does_not_make_up_for_a_parser_that_raised(default, metrics):
+    answer = '```json\n{"label": "final", "why": "not neutral", "urgent": false, "score": 0.5}\n```'
+    pw.watch("step")(lambda: swallowing(lambda: json.loads(ask(answer))) or default)()
+    assert metrics.outcomes() == {"parser_failed": 1}
+
+
+def test_of_several_malformed_answers_those_that_were_mended_are_repaired(metrics):
+    @pw.watch("step", key="items")
+    def extract():
+        first, second, _ = (ask(f'{{"items": ["common", "{name}",]}}', name) for name in "abc")
+        return json_repair.loads(first)["items"] + json_repair.loads(second)["items"]
+
+    extract()
+    assert metrics.outcomes() == {"repaired": 2, "malformed_json": 1}
+
+
+def test_an_error_about_another_text_leaves_a_good_answer_alone(metrics):
+    with suppress(ValueError), pw.watch("step", key="items"):
+        ask(GOOD)
+        json.loads("<html>Bad gateway</html>")
+    assert metrics.outcomes() == {"ok": 1}
 
 
 def test_a_stream_that_goes_on_after_a_stop_reason_is_read_whole(metrics):

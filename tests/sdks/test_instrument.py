@@ -158,6 +158,13 @@ def test_other_responses_are_not_answers(provider, metrics):
     assert (metrics.total("requests_total"), metrics.outcomes()) == (3, {})
 
 
+def test_a_failed_embedding_is_no_lost_answer(provider, metrics):
+    provider.replies(chat(GOOD), 400)
+    with pytest.raises(openai.APIError), pw.watch("step", key="items"):
+        provider.openai().embeddings.create(model="e", input=text_of(provider.openai()))
+    assert metrics.outcomes() == {"ok": 1}
+
+
 def test_a_stream_is_neither_delayed_nor_counted_twice(provider, metrics):
     first_arrived, chunks = threading.Event(), chat_chunks(GOOD)
 

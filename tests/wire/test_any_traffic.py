@@ -139,6 +139,13 @@ def test_an_endless_stream_takes_bounded_memory(part, outcomes, monkeypatch, met
     assert (metrics.outcomes(), peak < 2 * 2**20) == (outcomes, True)
 
 
+def test_a_response_that_was_never_read_can_be_pickled():
+    with streamed([b"unread"]) as response:
+        pass
+    with pytest.raises(httpx.StreamClosed):
+        pickle.loads(pickle.dumps(response)).read()
+
+
 def test_a_streamed_request_body_is_not_consumed(metrics):
     with pw.watch("step", key="items"):
         response = client.post(URL, content=iter([b'{"messages"', b": []}"]), extensions={"reply": GOOD})

@@ -198,9 +198,17 @@ def test_the_worst_choice_names_the_answer(metrics):
     second = [chunk | {"choices": [chunk["choices"][0] | {"index": 1}]} for chunk in chat_chunks(PROSE)]
     with pw.watch("step", key="items"):
         assert pw.read(post(whole, "a").json()).outcome == "ok"
+        pw.read(post(whole | {"choices": [whole["choices"][0], chat(PROSE)["choices"][0]]}, "c").json())
         with stream(chat_chunks(GOOD) + second, "b") as streamed:
             streamed.read()
-    assert metrics.outcomes() == {"truncated": 1, "no_json_found": 1}
+    assert metrics.outcomes() == {"truncated": 1, "no_json_found": 2}
+
+
+@pytest.mark.parametrize("watch", [{"item": Item}, {"schema": list[Item]}])
+def test_a_list_is_found_inside_the_object_that_a_framework_asks_for(watch):
+    asked = {"tools": CHAT_TOOLS, "tool_choice": "required"}
+    assert outcome_of(chat_call(json.loads(GOOD)), watch=watch, **asked) == "ok"
+    assert outcome_of(chat(OTHER), watch=watch, **structured(ITEMS)) == "missing_key"
 
 
 def test_the_watchs_shape_comes_before_the_requests():

@@ -63,7 +63,9 @@ class Book:
 
     def cancel(self, attempt: Attempt, error: BaseException) -> None:
         with self.lock:
-            rivals = [each.sent for each in self.memory.keep(attempt).recall.recent if each.sent]
+            recall = self.memory.keep(attempt).recall
+            # A task that has gone on to another request was in no race.
+            rivals = [each.sent for each in recall.recent if each.sent and recall.latest(each.owner) is each]
         self.receive(attempt, lambda sent: sent.cancel(rivals), {"reply": None}, error)
 
     def tell(
@@ -153,9 +155,10 @@ class Book:
         self._publish(found)
 
     def _end_if_left(self, attempt: Attempt, *, is_late: bool) -> None:
-        """A stream that is left early is no answer, unless the application has said what it made of it."""
+        """A stream that is left early is no answer, unless its value was whole or the application read it."""
         listener = attempt.sent.listener if attempt.sent else None
         if listener is not None and (listener.is_left() or (is_late and attempt.standing is not None)):
+            listener.judge_if_whole()
             with self.lock:
                 if not attempt.is_in_flight:
                     return
@@ -182,7 +185,7 @@ class Book:
             return found
 
         home = memory.keep(attempt)
-        earlier = home.retries.review(attempt) if attempt.sent else []
+        earlier = home.retries.review(attempt, home.recall) if attempt.sent else []
         if runtime.keeps_will:
             runtime.bequeath(attempt.order, [] if is_done else due(attempt, Occasion.FLUSH)[0])
         if is_done:

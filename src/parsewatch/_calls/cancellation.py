@@ -17,10 +17,14 @@ def idle_clock() -> float:
 class Deadline:
     """Made when a request is sent, to tell later whether asyncio's `wait_for` or `timeout` ended it."""
 
-    def __init__(self, task: Any) -> None:
-        self._timer = timer_of(task)
+    def __init__(self) -> None:
+        self.follow()
         self._has_expired = False
         self._cancelled_task: Any = None
+
+    def follow(self) -> None:
+        """Before each wait, since every part of a stream can have a deadline of its own."""
+        self._timer = timer_of(current_task())
 
     def note_cancellation(self) -> None:
         self._has_expired = self._timer is not None and self._timer.done() and not self._timer.cancelled()

@@ -28,7 +28,8 @@ def end(call: CallState, returned: Any = NO_VALUE, error: BaseException | None =
                 _give_last_evidence(call, returned, items, error)
         finally:
             call.close(was_cancelled=error is not None and is_cancellation(error))
-            book.close(call, argument)
+            if call.is_explained:
+                book.close(call, argument)
         event = _event(call, duration, returned, items, error)
         call.conclude(event)
         if options.spoke is not None and error is None:

@@ -53,9 +53,14 @@ class Blame:
         with book.lock:
             search = Search(self._call)
             attempt, latest = self._subject(search), search.latest()
-        # Where requests are seen, a timeout that belongs to none of them is a database's, say.
-        if attempt or not (self._is_of_any_service() and latest and latest.sent):
-            self._tell(attempt)
+        # Where requests are seen, an exception that brings no answer of its own is no further answer.
+        if attempt is None and latest is not None and latest.sent is not None:
+            if self._is_of_any_service():
+                return
+            attempt = None if self._outcome in FROM_PROVIDER or self._quotes_a_text() else latest
+        self._tell(attempt)
+        if any("Retr" in type(each).__name__ for each in self._chain):
+            self._tell_earlier_tries(attempt)
 
     def escape(self) -> None:
         """Out of a call comes any exception at all, so it counts only if it is surely about an answer."""
@@ -71,6 +76,20 @@ class Blame:
         is_from_model = self._outcome in FROM_PROVIDER and not self._is_of_any_service()
         if attempt or is_from_model or (self._outcome is not None and not call.tally.answers):
             self._tell(attempt)
+            self._tell_earlier_tries(attempt)
+
+    def _tell_earlier_tries(self, last: Attempt | None) -> None:
+        """A retry loop that gives up has rejected the answers before its last one too, though we could read them."""
+        if last is None or last.sent is None or self._outcome in (None, *FROM_PROVIDER):
+            return
+        with book.lock:
+            earlier = Search(self._call).unspoken()
+        for attempt in earlier:
+            sent = attempt.sent
+            if sent is None or sent.calls[:1] != last.sent.calls[:1] or not last.sent.question.continues(sent.question):
+                return
+            if not (sent.is_tool_turn or attempt.is_failure):
+                self._tell(attempt)
 
     def _is_no_news(self, *, is_swallowed: bool) -> bool:
         if is_cancellation(self._error) or any(isinstance(e, UnreadableAnswer | EmptyExtraction) for e in self._chain):
@@ -96,20 +115,27 @@ class Blame:
         is_unexplained = latest is not None and latest.is_failure and latest.evidence.raised is None
         if self._outcome in NO_ANSWER:
             failure = latest.standing.answer.outcome if latest and latest.standing and is_unexplained else None
-            return latest if failure in NO_ANSWER else None
+            is_wait = self._outcome is Outcome.TIMEOUT and self._is_of_any_service()
+            return latest if failure in NO_ANSWER else search.waited_for() if is_wait else None
         if self._quote is not None and (quoted := search.by_quote(Wording(self._quote.written()))):
             return quoted
+        others = sorted(search.handed_over(), key=lambda each: not each.is_failure)
         # A parser may swallow one error for each entry, and they are all about one answer.
         is_same_parser = latest and latest.sent and latest.evidence.raised and latest.evidence.raised.site == self._site
         is_about_latest = (is_same_parser and self._site) or (is_unexplained and not self._quotes_a_text())
-        return search.unspoken(or_handed_over=True) or search.being_parsed() or (latest if is_about_latest else None)
+        unspoken = next(iter(search.unspoken() or others), None)
+        return unspoken or search.being_parsed() or (latest if is_about_latest else None)
 
     def _is_parsers_fault(self, attempt: Attempt, call: CallState) -> bool:
         if attempt.is_failure or self._outcome in FROM_PROVIDER:
             return call in attempt.calls or self._outcome is not None
         if attempt.evidence.verdict is not None or is_interrupt(self._error):
             return False
-        return self._outcome is not None or attempt is call.argument
+        return attempt is call.argument or (self._outcome is not None and not self._quotes_another_text(attempt))
+
+    def _quotes_another_text(self, attempt: Attempt) -> bool:
+        quoted = Wording(self._quote.text if self._quote else "")
+        return bool(quoted.words.strip()) and all(each.shares_words_with(quoted) < 0.5 for each in attempt.wordings)
 
     def _is_of_any_service(self) -> bool:
         return self._outcome in NO_ANSWER and not exceptions.is_from_model_sdk(self._chain)

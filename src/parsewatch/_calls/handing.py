@@ -40,6 +40,8 @@ class Handed:
         try:
             finding = finding_of(reading, shape, pick)
             is_argument = self._role is Role.ARGUMENT
+            if self.attempt is None and self._wording is not None and reading.understood:
+                self._find_failure(is_empty(reading))
             if self.attempt is None:
                 evidence: dict[str, Any] = {"reply": self._reply, "own" if is_argument else "verdict": finding}
             else:
@@ -65,7 +67,7 @@ class Handed:
             search = Search(call)
             attempt = search.by_wording(wording, role, self._reply.id)
             if attempt is None and not (call and call.skips(self._step)):
-                attempt = search.unspoken(or_handed_over=False)
+                attempt = next(iter(search.unspoken()), None) or search.resembling(wording)
                 attempt = attempt or (_unread_argument(search) if role is Role.VERB else None)
             search.claim(attempt, role)
         self.attempt = attempt
@@ -74,6 +76,14 @@ class Handed:
             self._is_whole = attempt.wordings[0].text == wording.text and not source.may_be_cut
             if self._is_whole and self._reply.length() is not None:
                 self._reply.stop = source.stop or self._reply.stop
+
+    def _find_failure(self, is_empty: bool) -> None:
+        """What is no completion's may be a fallback, for a request that has failed."""
+        with book.lock:
+            search = Search(self._call)
+            elsewhere = (each for each in (search.handed_over() if is_empty else ()) if each.has_no_completion)
+            self.attempt = search.reported_failure(self._role) or next(elsewhere, None)
+            search.claim(self.attempt, self._role)
 
     def _weigh(self, attempt: Attempt, reading: AnyReading, finding: Finding) -> dict[str, Any]:
         earlier, source = attempt.evidence, attempt.evidence.reply
@@ -86,14 +96,21 @@ class Handed:
         if attempt.is_in_flight or source is None:
             return {**evidence, "own": finding, "reply": self._reply if attempt.is_in_flight else None}
 
-        assert finding.shape is not None
+        assert finding.shape is not None and self._wording is not None
+        worst, *other_parts = attempt.wordings
+        is_other_choice = not worst.holds(self._wording, 1) and any(
+            each.text == self._wording.text for each in other_parts
+        )
+        if is_other_choice and earlier.own is not None and earlier.own.is_failure:
+            return {}
         is_same = self._is_whole and self._reply.stop == source.stop
         actual = finding if is_same else finding_of(read_reply(source, finding.shape, finding.pick), finding.shape)
         if reading.understood and not is_same and not self._is_drawn_from(attempt, reading):
             # A fallback that stands in for an answer does not make that answer understood.
-            judged = actual if is_empty(reading) else earlier.own
-            if judged is not None and judged.is_failure:
-                return {"own": judged}
+            if attempt.is_failure:
+                return {}
+            if is_empty(reading) and actual.is_failure:
+                return {"own": actual}
             if is_empty(reading) and actual.kept and not earlier.verdict:
                 return {"own": actual, "returned": Returned(0)}
         return {**evidence, "own": actual if is_beyond_parsing(actual, source) else finding}
@@ -101,14 +118,9 @@ class Handed:
     def _verdict(self, attempt: Attempt, finding: Finding) -> dict[str, Any]:
         """Of two readings of one text the later counts, and of two parts of an answer the worse."""
         earlier, spoken, wording = attempt.evidence.verdict, attempt.evidence.spoken, self._wording
-        if (
-            earlier
-            and earlier.is_failure
-            and spoken
-            and wording
-            and not (spoken.holds(wording, 1) or wording.holds(spoken, 1))
-        ):
-            return {}
+        if earlier is not None and earlier.is_failure and spoken is not None and spoken.text and wording is not None:
+            is_same_text = spoken.holds(wording, 1) or wording.holds(spoken, 1)
+            return {"verdict": finding, "spoken": wording} if is_same_text else {}
         return {"verdict": finding, "spoken": wording}
 
     def _is_drawn_from(self, attempt: Attempt, reading: AnyReading) -> bool:
@@ -116,7 +128,7 @@ class Handed:
         if is_empty(reading):  # Its keys alone are in every answer.
             bare = "".join(self._wording.text.split())
             return any(bare in "".join(each.text.split()) for each in attempt.wordings)
-        return holds(attempt, self._wording, 1) or any(each.gave(reading.value) for each in attempt.wordings)
+        return holds(attempt, self._wording, 1) or any(each.mentions(reading.value) for each in attempt.wordings)
 
 
 def tell_outcome(call: CallState | None, step: object, finding: Finding, model: object) -> None:
@@ -125,7 +137,7 @@ def tell_outcome(call: CallState | None, step: object, finding: Finding, model: 
     if may_find(call, Role.VERB) and not (call and call.skips(step)):
         with book.lock:
             search = Search(call)
-            attempt = search.unspoken(or_handed_over=True) or _unread_argument(search)
+            attempt = next(iter(search.unspoken() or search.handed_over()), None) or _unread_argument(search)
             search.claim(attempt, Role.VERB)
     tell(attempt, call, step, {"verdict": finding, "raised": None, "returned": None}, model)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from parsewatch._calls.book import book
+from parsewatch._calls.owners import Errand, errand
 from parsewatch._calls.state import CallState, awaited_in, current_call
 from parsewatch._events import CallEnd, Prompt
 from parsewatch._hooks.records import receipt_of
@@ -43,11 +44,12 @@ class Call:
 
         @functools.wraps(function)
         def bound(*args: Any, **kwargs: Any) -> Any:
-            token = current_call.set(state)
+            token, errand_token = current_call.set(state), errand.set(Errand())
             try:
                 returned = function(*args, **kwargs)
             finally:
                 current_call.reset(token)
+                errand.reset(errand_token)
             return awaited_in(state, returned) if inspect.iscoroutine(returned) else returned
 
         return cast(Function, bound)

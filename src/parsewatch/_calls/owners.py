@@ -3,6 +3,7 @@
 import sys
 import threading
 import weakref
+from contextvars import ContextVar
 from typing import Any
 
 from parsewatch._interrupts import pass_interrupt
@@ -11,12 +12,19 @@ Owner = weakref.ref[Any]
 """Weak, since a task holds its result."""
 
 
+class Errand:
+    """One run of a bound function. A pool's thread runs many, which have nothing to do with each other."""
+
+
+errand: ContextVar[Errand | None] = ContextVar("parsewatch.errand", default=None)
+
+
 def current_owner() -> Owner:
     task = current_task()
     # To the application, what it awaits with a deadline runs in its own task, as from Python 3.12 on it does.
-    while (timer := timer_of(task)) is not None and (waking := _callbacks(timer)):
+    while task is not None and (timer := timer_of(task)) is not None and (waking := _callbacks(timer)):
         task = getattr(waking[0], "__self__", None)
-    return weakref.ref(task or threading.current_thread())
+    return weakref.ref(task or errand.get() or threading.current_thread())
 
 
 def current_task() -> Any:
@@ -43,6 +51,7 @@ def _callbacks(future: Any) -> list[Any]:
     return [callback for callback, _ in getattr(future, "_callbacks", None) or ()]
 
 
-def has_finished(owner: Owner) -> bool:
-    runner = owner()
-    return runner is None or (not runner.is_alive() if isinstance(runner, threading.Thread) else bool(runner.done()))
+def may_have_handed_over(owner: Owner | None) -> bool:
+    """Whether its results may be with another by now. A pool's thread lives on after it has returned them."""
+    runner = owner() if owner else None
+    return runner is None or isinstance(runner, threading.Thread | Errand) or bool(runner.done())

@@ -13,13 +13,15 @@ _MOST_FRAMES = 200
 
 
 class Question:
-    def __init__(self, messages: list[Any], *, keys: Collection[str], size: int, prompt: Prompt | None) -> None:
-        """Made where the request is sent. `keys` are those of the schema that it asks for."""
-        self.keys, self.size, self.prompt = frozenset(keys), size, prompt
+    def __init__(self, messages: list[Any], *, keys: Collection[str] | None, size: int, prompt: Prompt | None) -> None:
+        """Made where the request is sent. `keys` are those of the JSON that it asks for; None if it asks for none."""
+        self.keys, self.size, self.prompt = None if keys is None else frozenset(keys), size, prompt
         self._messages = messages
         self._digests: list[int] | None = None
         self._frames = _frames_from(sys._getframe())
-        self._handler = _handler_of(sys.exc_info()[1])
+        handled = sys.exc_info()[1]
+        self._handler = _handler_of(handled)
+        self._may_be_cache_miss = isinstance(handled, LookupError)
 
     @property
     def digests(self) -> list[int]:
@@ -38,6 +40,10 @@ class Question:
     def repeats(self, earlier: "Question") -> bool:
         return self.digests[-1] == earlier.digests[-1] and self.may_ask_as(earlier)
 
+    def continues(self, earlier: "Question") -> bool:
+        """Whether it repeats the earlier one's messages or adds to them."""
+        return earlier.digests[-1] in self.digests and self.may_ask_as(earlier)
+
     def may_ask_as(self, earlier: "Question") -> bool:
         """The same document under another schema is another question."""
         return not self.keys or not earlier.keys or self.keys == earlier.keys
@@ -49,7 +55,10 @@ class Question:
         """Whether it is sent from an `except` block that stood around the earlier request, or quotes its answer."""
         if not self._handler or self._handler == earlier._handler:
             return False
-        return self._handler[0] in earlier._frames or (bool(answer) and answer in _text_of(self._messages))
+        # A request for prose, such as an apology, does not stand in for one for JSON.
+        stands_in = not self._may_be_cache_miss and (self.keys is not None or earlier.keys is None)
+        is_around = stands_in and self._handler[0] in earlier._frames
+        return is_around or (bool(answer) and answer in _text_of(self._messages))
 
 
 def _handler_of(error: BaseException | None) -> tuple[tuple[int, int], int] | None:

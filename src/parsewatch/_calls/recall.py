@@ -1,16 +1,15 @@
 """Attempts, filed so that a search for the one that some evidence speaks of looks at only a few."""
 
 from collections import deque
-from collections.abc import Iterator
 from enum import IntEnum
-from itertools import chain, islice
+from itertools import islice
 
 from parsewatch._calls.attempt import Attempt
-from parsewatch._calls.owners import Owner, has_finished
+from parsewatch._calls.owners import Owner
 from parsewatch._calls.wording import Wording
 
 SHORTEST_PART = 8
-_MOST_SEARCHED = 64
+_NEWEST = 64
 RECENT = 8
 
 
@@ -64,24 +63,16 @@ class Recall:
     def latest(self, owner: Owner | None) -> Attempt | None:
         return self._latest.get(owner)
 
-    def free(self, role: Role) -> Iterator[Attempt]:
+    def free(self, role: Role, most: int) -> list[Attempt]:
         """The newest, and then the oldest, since a batch is read in the order in which it was asked."""
         free = self._free[role]
-        return chain(
-            islice(reversed(free), _MOST_SEARCHED),
-            islice(free, max(0, min(len(free) - _MOST_SEARCHED, _MOST_SEARCHED))),
-        )
+        newest = list(islice(reversed(free), _NEWEST))
+        return newest + list(islice(free, min(len(free) - len(newest), most)))
 
-    def unspoken(self, owner: Owner, *, or_handed_over: bool) -> Iterator[Attempt]:
-        """The requests of a task or thread that nothing has spoken of, newest first; then those of finished ones."""
+    def unspoken(self, owner: Owner, most: int) -> list[Attempt]:
+        """The requests that nothing has spoken of, beginning with this task's or thread's latest."""
         latest = self._latest.get(owner)
-        newest = [*filter(None, [latest]), *islice(reversed(self._free[Role.VERB]), _MOST_SEARCHED)]
-        unspoken = [each for each in newest if self._is_unspoken(each)]
-        yield from (each for each in unspoken if each.owner == owner)
-        if or_handed_over:
-            yield from (
-                each for each in unspoken if each.standing is not None and each.owner and has_finished(each.owner)
-            )
+        return list(filter(self._is_unspoken, [*filter(None, [latest]), *self.free(Role.VERB, most)]))
 
     def _is_unspoken(self, attempt: Attempt) -> bool:
         is_parsed = attempt.evidence.raised is not None or attempt.evidence.returned is not None
@@ -120,4 +111,4 @@ class Index:
             self._keys[attempt] = keys = {wording.key for wording in attempt.wordings}
             for key in keys:
                 self._filed.setdefault(key, {})[attempt] = None
-        return list(islice(reversed(self._filed.get(handed.key, {})), _MOST_SEARCHED))
+        return list(islice(reversed(self._filed.get(handed.key, {})), _NEWEST))

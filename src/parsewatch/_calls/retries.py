@@ -8,6 +8,7 @@ from itertools import islice
 
 from parsewatch._calls.attempt import Attempt
 from parsewatch._calls.questions import Question
+from parsewatch._calls.recall import Recall, Role
 from parsewatch._calls.wording import scalars
 from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reply import Reply
@@ -19,7 +20,9 @@ _MOST_RIVALS = 64
 class Inquiry:
     """One question: a failed attempt and the retries that followed it."""
 
-    def __init__(self, first: Attempt) -> None:
+    def __init__(self, first: Attempt, *, is_sample: bool) -> None:
+        self.is_sample = is_sample
+        """One of several with the same messages, so that another task's is no retry of it."""
         self.latest = self.last_failed = first
         self.waiting: dict[Attempt, None] = {}
         self.extended_at = -1
@@ -53,12 +56,12 @@ class Retries:
                 return retried
         return None
 
-    def review(self, attempt: Attempt) -> list[Attempt]:
+    def review(self, attempt: Attempt, recall: Recall) -> list[Attempt]:
         """After new evidence about an attempt. Returns the earlier ones whose fate that changes."""
         inquiry = self._inquiries.get(attempt)
         has_failed = not attempt.is_void and (attempt.is_failure or attempt.has_no_completion)
         if inquiry is None and has_failed:
-            inquiry = self._inquiries[attempt] = Inquiry(attempt)
+            inquiry = self._inquiries[attempt] = Inquiry(attempt, is_sample=_is_sample(attempt, recall))
         if inquiry is None or inquiry.latest is not attempt or attempt.is_in_flight:
             return []
         if has_failed:
@@ -104,7 +107,7 @@ class Retries:
     def _filed(self, digest: int, question: Question, own: Inquiry | None) -> Iterator[Inquiry]:
         filed = self._open.get(digest, {})
         for inquiry in [own] if own is not None and own in filed else list(islice(filed, _MOST_RIVALS)):
-            if question.may_ask_as(_question_of(inquiry.latest)):
+            if (inquiry is own or not inquiry.is_sample) and question.may_ask_as(_question_of(inquiry.latest)):
                 yield inquiry
 
     def _unfile(self, inquiry: Inquiry) -> None:
@@ -118,6 +121,11 @@ class Retries:
 def _question_of(attempt: Attempt) -> Question:
     assert attempt.sent is not None
     return attempt.sent.question
+
+
+def _is_sample(attempt: Attempt, recall: Recall) -> bool:
+    others = (each.sent for each in (*recall.recent, *recall.free(Role.VERB, 0)) if each.sent)
+    return attempt.sent is not None and any(map(attempt.sent.is_sample_beside, others))
 
 
 def _step_of(attempt: Attempt) -> str | None:

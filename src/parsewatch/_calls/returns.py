@@ -21,6 +21,7 @@ NO_VALUE: Any = object()
 """What a block returns."""
 
 _CONTAINERS = (str, bytes, dict, tuple, set, frozenset)
+_MOST_COMPARED = 100
 
 
 class Yielded(int):
@@ -42,35 +43,32 @@ def read_argument(call: CallState, args: tuple[Any, ...], kwargs: dict[str, Any]
 def tell_return(call: CallState, returned: Any, items: int | None) -> None:
     if (argument := call.argument) is not None:
         if argument.evidence.verdict is call.verdict_before_parsing:
-            _tell(call, argument, returned, 0 if items is None and is_empty(returned) else items, is_alone=True)
+            _tell(argument, returned, 0 if items is None and is_empty(returned) else items, [])
         return
-    if not (attempts := [each for each in book.attempts_of(call) if each.standing is not None]):
-        return
+    attempts = [each for each in book.attempts_of(call) if each.evidence.reply is not None]
     # None is no count here, since procedures return it.
-    items = 0 if items is None and returned is not None and is_empty(returned) else items
+    items = 0 if items is None and attempts and returned is not None and is_empty(returned) else items
     for attempt in attempts:
-        evidence = attempt.evidence
-        if evidence.reply is not None and not (evidence.verdict or evidence.returned or evidence.is_argument):
-            _tell(
-                call,
-                attempt,
-                returned,
-                items if _holds_the_list(call, attempt, items) else None,
-                is_alone=len(attempts) == 1,
-            )
+        if not (attempt.evidence.verdict or attempt.evidence.returned or attempt.evidence.is_argument):
+            _tell(attempt, returned, items if _holds_the_list(call, attempt, items) else None, attempts)
 
 
-def _tell(call: CallState, attempt: Attempt, returned: Any, items: int | None, *, is_alone: bool) -> None:
+def _tell(attempt: Attempt, returned: Any, items: int | None, in_call: list[Attempt]) -> None:
     own = attempt.evidence.own
     is_in_doubt = attempt.evidence.raised is not None or (own is not None and own.outcome is Outcome.MALFORMED_JSON)
-    # With several answers, what the function returns may be a retry's.
-    is_from_answer = is_alone and is_in_doubt and items != 0 and _gave(attempt, returned)
+    is_from_answer = is_in_doubt and items != 0 and _gave(attempt, returned, in_call)
     if items is not None or is_from_answer:
         book.tell(attempt, None, {"returned": Returned(items, is_from_answer)})
 
 
-def _gave(attempt: Attempt, returned: Any) -> bool:
-    return type(returned) is Yielded or any(wording.gave(returned) for wording in attempt.wordings)
+def _gave(attempt: Attempt, returned: Any, in_call: list[Attempt]) -> bool:
+    """What another answer holds too may have come from that one, as from a retry."""
+    if len(in_call) > _MOST_COMPARED:
+        return False
+    if type(returned) is Yielded:  # What it yielded is gone.
+        return len(in_call) <= 1
+    others = [wording for each in in_call if each is not attempt for wording in each.wordings]
+    return any(wording.gave(returned, others) for wording in attempt.wordings)
 
 
 def _holds_the_list(call: CallState, attempt: Attempt, items: int | None) -> bool:
@@ -78,7 +76,7 @@ def _holds_the_list(call: CallState, attempt: Attempt, items: int | None) -> boo
     shape, own, reply = call.options.shape, attempt.evidence.own, attempt.evidence.reply
     if shape is None or own is None or reply is None or attempt.sent is None or attempt.sent.is_tool_turn:
         return False
-    if own.shape is shape:
+    if attempt.sent.calls[:1] == [call] or own.shape is shape:
         return True
     # An inner watch with no shape of its own made the request.
     if items == 0 and not own.is_failure and (finding := finding_of(read_reply(reply, shape), shape)).kept:

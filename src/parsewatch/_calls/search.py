@@ -1,17 +1,19 @@
 """Which attempt a piece of evidence speaks of."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from parsewatch._calls.attempt import Attempt
 from parsewatch._calls.book import book
-from parsewatch._calls.owners import current_owner
+from parsewatch._calls.owners import current_owner, may_have_handed_over
 from parsewatch._calls.recall import RECENT, SHORTEST_PART, Role, holds
 from parsewatch._calls.state import CallState
 from parsewatch._calls.timing import is_fresh, is_stale
 from parsewatch._calls.wording import Wording
 
 _MOST_FROM_OUTSIDE = 8
+_MOST_IN_A_BATCH = 1000
+_MOST_WORDS = 0.75
 # Many answers are `{"items": []}`, and only a longer text is surely the one that another task was given.
 _DISTINCTIVE = 12
 
@@ -20,8 +22,9 @@ def may_find(call: CallState | None, role: Role) -> bool:
     """False where a search could find nothing, as in a program that instruments no client."""
     if book.memory.homes:
         return True
-    calls = call.lineage() if call else ()
-    return any(each.argument or (role is Role.ARGUMENT and each.counted_lately) for each in calls)
+    while call is not None and not (call.argument or (call.counted_lately and role is Role.ARGUMENT)):
+        call = call.parent
+    return call is not None
 
 
 class Search:
@@ -31,6 +34,7 @@ class Search:
         self._calls = call.lineage() if call else []
         self._scope = book.memory.scope_of(self._calls)
         self._recall = self._scope.recall
+        self._most = _MOST_IN_A_BATCH if self._calls else 0
         self._parsing: list[Attempt] = [each.argument for each in self._calls if each.argument is not None]
         self._counted: Sequence[Attempt] = (self._calls[-1].counted_lately if self._calls else None) or ()
 
@@ -60,10 +64,40 @@ class Search:
         if attempt is not None and (home := book.memory.homes.get(attempt)):
             home.recall.claim(attempt, role)
 
-    def unspoken(self, *, or_handed_over: bool) -> Attempt | None:
-        """What evidence speaks of when its wording does not tell."""
-        unspoken = self._recall.unspoken(current_owner(), or_handed_over=or_handed_over)
-        return _first(lambda each: self._is_mine(each) and not self._is_a_siblings(each), unspoken)
+    def unspoken(self) -> list[Attempt]:
+        """The requests of this task or thread that nothing has spoken of, newest first."""
+        owner = current_owner()
+        return [each for each in self._unspoken(0) if each.owner == owner]
+
+    def handed_over(self) -> list[Attempt]:
+        """Those that other tasks or threads made for this call, in the order in which they were asked."""
+        others = self._unspoken(self._most) if self._calls else []
+        done = [each for each in others if each.standing is not None and may_have_handed_over(each.owner)]
+        return sorted(done, key=lambda each: each.order)
+
+    def reported_failure(self, role: Role) -> Attempt | None:
+        """The last request of this task or thread, if an exception has just told of it."""
+        latest = self.latest()
+        is_reported = latest is not None and latest.sent and latest.is_failure and latest.evidence.raised
+        return latest if latest and is_reported and _is_free(latest, role) and not self._is_a_siblings(latest) else None
+
+    def resembling(self, handed: Wording) -> Attempt | None:
+        """One that was handed over and then rewritten, as by a model that orders its fields anew."""
+        shares = {
+            each: max(w.shares_words_with(handed) for w in each.wordings)
+            for each in self.handed_over()
+            if each.wordings
+        }
+        best = max(shares, key=shares.__getitem__, default=None)
+        return best if best is not None and shares[best] >= _MOST_WORDS else None
+
+    def waited_for(self) -> Attempt | None:
+        """A request that another thread still has out for this call."""
+        out = (each for each in self._recall.free(Role.VERB, 0) if each.is_in_flight and not each.evidence.raised)
+        threads = (
+            each for each in out if self._calls and self._calls[0] in each.calls and may_have_handed_over(each.owner)
+        )
+        return min(threads, key=lambda each: each.order, default=None)
 
     def being_parsed(self) -> Attempt | None:
         """The `answer_arg` of the innermost parser that is running."""
@@ -77,8 +111,7 @@ class Search:
         owner, latest = current_owner(), self.latest()
 
         def rank(attempt: Attempt) -> tuple[bool, bool, bool, bool]:
-            is_literal = any(handed.text in wording.text for wording in attempt.wordings)
-            return self._is_mine(attempt), is_free(attempt), is_literal, attempt.owner == owner
+            return is_free(attempt), self._is_mine(attempt), _has_literally(attempt, handed), attempt.owner == owner
 
         def fits(attempt: Attempt) -> bool:
             if attempt.is_void or (attempt.is_in_flight and attempt.owner != owner):
@@ -93,10 +126,17 @@ class Search:
             return latest
         likely = [*book.memory.index.alike(handed), *reversed(self._recall.recent)]
         best = max(filter(fits, likely), key=rank, default=None)
-        if best is not None and all(rank(best)[:2]):
+        if best is not None and all(rank(best)[:3]):
             return best
-        free = _first(lambda each: is_free(each) and fits(each), self._recall.free(role))
-        return free or best or _first(fits, islice(book.memory.outside.recall.free(role), _MOST_FROM_OUTSIDE))
+        others = self._recall.free(role, self._most)
+        literal = (each for each in others if _has_literally(each, handed))
+        near = [best] if best is not None and self._is_mine(best) else []
+        free = next((each for each in chain(literal, near, others) if is_free(each) and fits(each)), None)
+        return free or best or _first(fits, book.memory.outside.recall.free(role, 0)[:_MOST_FROM_OUTSIDE])
+
+    def _unspoken(self, most: int) -> list[Attempt]:
+        unspoken = dict.fromkeys(self._recall.unspoken(current_owner(), most))
+        return [each for each in unspoken if self._is_mine(each) and not self._is_a_siblings(each)]
 
     def _is_a_siblings(self, attempt: Attempt) -> bool:
         """Made in a call that has ended, and that was not inside this one."""
@@ -117,10 +157,14 @@ def _was_passed_on(attempt: Attempt, handed: Wording, response_id: object) -> bo
     reply = attempt.evidence.reply
     if attempt.sent is None or reply is None or is_stale(attempt):
         return False
-    if response_id and reply.id and response_id != reply.id:
-        return False
-    is_own = attempt.owner == current_owner()
-    return (is_own or len(handed.letters) >= _DISTINCTIVE) and holds(attempt, handed)
+    if response_id and reply.id:
+        return response_id == reply.id and holds(attempt, handed)
+    is_near = attempt.owner == current_owner() or (not attempt.sent.calls and is_fresh(attempt))
+    return (is_near or len(handed.letters) >= _DISTINCTIVE) and holds(attempt, handed)
+
+
+def _has_literally(attempt: Attempt, handed: Wording) -> bool:
+    return any(handed.text in wording.text for wording in attempt.wordings)
 
 
 def _is_free(attempt: Attempt, role: Role) -> bool:

@@ -1,5 +1,6 @@
 """What is known of an attempt as a request on the wire, apart from its answer."""
 
+import math
 from typing import Protocol
 
 from parsewatch._calls import clock
@@ -7,12 +8,16 @@ from parsewatch._calls.cancellation import PROMPT_SECONDS, Deadline, idle_clock
 from parsewatch._calls.questions import Question
 from parsewatch._calls.state import CallState
 
+# Different questions race only if they start together. In a busy batch, some request has always just ended.
+_START_SECONDS = 1.0
+
 
 class Listener(Protocol):
     """A response that the application is still reading."""
 
     def text(self) -> str: ...
     def is_left(self) -> bool: ...
+    def judge_if_whole(self) -> None: ...
 
 
 class Sent:
@@ -27,7 +32,8 @@ class Sent:
     is_retried_well = False
     is_retry_counted = False
     _heard_at: float | None = None
-    _has_rival = False
+    _is_given_up = False
+    """It lost a race, or no call was left to wait for it."""
     _is_called_timeout = False
 
     def __init__(self, call: CallState | None, question: Question, deadline: Deadline | None) -> None:
@@ -52,7 +58,8 @@ class Sent:
         if self._deadline is not None:
             self._deadline.note_cancellation()
         self.was_cancelled = True
-        self._has_rival = any(other._has_beaten(self) for other in others)
+        is_in_a_call = not all(call.is_closed for call in self.calls)
+        self._is_given_up = not is_in_a_call or any(other._has_beaten(self) for other in others)
         self.end()
 
     def call_timeout(self) -> None:
@@ -69,7 +76,12 @@ class Sent:
             return False
         if self._is_called_timeout or (self._deadline is not None and self._deadline.has_passed):
             return True
-        return bool(self.calls) and not self._has_rival and not any(call.was_cancelled for call in self.calls)
+        return not self._is_given_up and not any(call.was_cancelled for call in self.calls)
+
+    def is_sample_beside(self, other: "Sent") -> bool:
+        """Whether another request with the same messages was out at the same time."""
+        overlaps = (other.ended_at or math.inf) > self.at and other.at < (self.ended_at or math.inf)
+        return other is not self and overlaps and not other.was_cancelled and self.question.repeats(other.question)
 
     def _idle_time(self) -> float | None:
         """Only a task's request can be in a race."""
@@ -79,5 +91,7 @@ class Sent:
         """Whether its response came while the other was out: just now, or to the same question."""
         if self.was_cancelled or self._heard_at is None or (self.ended_at or cancelled.at) < cancelled.at:
             return False
-        is_just_now = abs(idle_clock() - self._heard_at) < PROMPT_SECONDS
+        is_just_now = (
+            abs(idle_clock() - self._heard_at) < PROMPT_SECONDS and abs(self.at - cancelled.at) < _START_SECONDS
+        )
         return is_just_now or (bool(self.parts) and self.question.repeats(cancelled.question))

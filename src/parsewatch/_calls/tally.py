@@ -91,15 +91,15 @@ class Tally:
         return CallEnd(step, result, duration, items, answers, omitted, self.stages.copy(), self.requests, **more)
 
     def _add(self, standing: Standing, sign: int) -> None:
-        answer, stage = standing.answer, standing.parser_stage
+        answer, stage, is_tool_turn, is_recovered = standing
         understood = UNDERSTOOD[answer.outcome]
         self.answers += sign
         if understood is False:
             self._failed += sign
-            self._recovered += sign * standing.is_recovered
+            self._recovered += sign * is_recovered
         elif understood is None:
             self._unchecked += sign
-        if standing.is_tool_turn and understood is not False:
+        if is_tool_turn and understood is not False:
             self._tool_turns += sign
         elif answer.offered or answer.outcome is Outcome.EMPTY_RESULT:
             self._lists += sign

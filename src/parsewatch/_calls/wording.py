@@ -1,21 +1,24 @@
 """Whether a text or a value came from an answer, however the application has trimmed or parsed it. Pure."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import Enum
 from itertools import islice
 from typing import Any
 
 _SYNTAX = bytes(code for code in range(128) if not chr(code).isalnum())
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\[nrt]")
-_WORD = re.compile(r"[\w.-]+")
-_MOST_VALUES_SEEN = 200
+_WORD = re.compile(r"\w+")
+_TRAILING_ZEROS = re.compile(r"\.(\d*?)0+(?!\d)")
+_MOST_VALUES_SEEN = 2000
 
 
 class Wording:
     def __init__(self, text: str) -> None:
         self.text = text.strip()
         self._letters: bytes | None = None
+        self._words: str | None = None
+        self._folded: str | None = None
 
     @property
     def letters(self) -> bytes:
@@ -23,6 +26,12 @@ class Wording:
         if self._letters is None:
             self._letters = _letters(self.text)
         return self._letters
+
+    @property
+    def words(self) -> str:
+        if self._words is None:
+            self._words = _words(_ESCAPES.sub(_unescaped, self.text))
+        return self._words
 
     @property
     def key(self) -> int:
@@ -38,14 +47,34 @@ class Wording:
             return True
         return len(part.letters) >= max(shortest, 1) and part.letters in self.letters
 
-    def gave(self, value: Any) -> bool:
-        """Whether something in a parsed value stands in this text, so that the value is no mere default."""
-        found = list(islice(scalars(value), _MOST_VALUES_SEEN))
-        if strings := [each for each in found if isinstance(each, str) and each.strip() != self.text]:
-            letters = self.letters.lower()
-            return any((word := _letters(each).lower()) and word in letters for each in strings)
-        words = set(_WORD.findall(self.text.lower()))
-        return any(str(each).lower() in words for each in found)
+    def shares_words_with(self, handed: "Wording") -> float:
+        """The share of the other's words that stand in this one."""
+        words = set(handed.words.split())
+        return len(words.intersection(self.words.split())) / len(words) if words else 0.0
+
+    def mentions(self, value: Any) -> bool:
+        """Whether something in a parsed value stands in this text, in whatever syntax."""
+        phrases = (_words(str(each)) for each in _telling(value))
+        return any(each.strip() and each in self.words for each in phrases)
+
+    def gave(self, value: Any, others: Sequence["Wording"]) -> bool:
+        """Whether a parser's result holds one of this JSON's values that no other has, and so is no mere default."""
+        rivals = [each for each in others if each.text != self.text]
+        return any(self._has_value(each) and not any(r._has_value(each) for r in rivals) for each in _telling(value))
+
+    def _has_value(self, value: str | float) -> bool:
+        if self._folded is None:
+            self._folded = _ESCAPES.sub(_unescaped, self.text).casefold()
+        written = str(value).strip().casefold()
+        if isinstance(value, str):
+            return f'"{written}"' in self._folded or f"'{written}'" in self._folded
+        return re.search(rf"(?<![\w.]){re.escape(written)}(?!\w|\.\d)", self._folded) is not None
+
+
+def _telling(value: Any) -> list[str | float]:
+    """Its strings, or else its numbers. Any answer can hold a `false`."""
+    found = list(islice(scalars(value), _MOST_VALUES_SEEN))
+    return [each for each in found if isinstance(each, str)] or [each for each in found if not isinstance(each, bool)]
 
 
 def scalars(root: Any) -> Iterator[str | int | float]:
@@ -82,9 +111,15 @@ def _attribute(value: Any, name: str) -> Any:
 def _letters(text: str) -> bytes:
     if "\\" in text:
         text = _ESCAPES.sub(_unescaped, text)
-    return text.encode(errors="ignore").translate(None, _SYNTAX)
+    return _TRAILING_ZEROS.sub(r"\1", text).encode(errors="ignore").lower().translate(None, _SYNTAX)
+
+
+def _words(text: str) -> str:
+    """Each between spaces, so that a search finds whole words only."""
+    return f" {' '.join(_WORD.findall(text.casefold()))} "
 
 
 def _unescaped(escapes: re.Match[str]) -> str:
-    digits = escapes[0].replace("\\u", "") if escapes[0][1] == "u" else ""
-    return bytes.fromhex(digits).decode("utf-16-be", "ignore")
+    if escapes[0][1] != "u":
+        return " "
+    return bytes.fromhex(escapes[0].replace("\\u", "")).decode("utf-16-be", "ignore")

@@ -37,6 +37,17 @@ class Declared(Shape):
         return "array" in types_of(resolve(self._members.get(key), self.schema))
 
 
+class Wrapped(Shape):
+    """A list that a framework asks for under a key of its own, since a tool's schema has to be an object."""
+
+    def __init__(self, key: str, wanted: Shape) -> None:
+        self.key, self.names, self.item, self._wanted = key, (key,), wanted.item, wanted
+
+    def fit(self, data: Any) -> AnyReading:
+        has_key = isinstance(data, dict) and self.key in data
+        return self._wanted.fit(data[self.key]) if has_key else Reading(Outcome.MISSING_KEY)
+
+
 class _Check:
     def __init__(self, root: Node) -> None:
         self._root = root

@@ -1,5 +1,6 @@
 """What an exception says about the answer. Classes are matched by name, so no SDK is imported."""
 
+import re
 import traceback
 from collections import Counter
 from collections.abc import Iterator
@@ -46,6 +47,7 @@ _BY_NAME = {name: outcome for outcome, names in _CLASSES.items() for name in nam
 _WRAPPERS_BY_NAME = {name: outcome for outcome, names in _WRAPPERS.items() for name in names.split()}
 _BEDROCK_OPERATIONS = ("Converse", "InvokeModel")
 _ANY_SERVICE = ("builtins", "asyncio", "concurrent", "httpx", "httpx2", "requests", "json", "pydantic", "pydantic_core")
+_NO_COMPLETIONS = re.compile(r"/(?:embeddings|moderations|files|vector_stores|audio|images|batches|count_tokens)\b")
 _LONGEST_CHAIN = 50
 _MOST_ERRORS_SEEN = 1000
 
@@ -86,6 +88,8 @@ def of_http_error(status: object, code: object) -> Outcome:
 
 def is_from_model_sdk(chain: list[BaseException]) -> bool:
     """Any other timeout or broken connection could as well be a database's."""
+    if any(_NO_COMPLETIONS.search(str(getattr(request, "url", ""))) for request in requests_of(chain)):
+        return False
     names = ((name, each) for each in chain for name in _names(type(each)) if name in _BY_NAME)
     return any(name.partition(".")[0] not in _ANY_SERVICE and _is_of_a_model(each) for name, each in names)
 

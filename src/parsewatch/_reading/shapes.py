@@ -28,6 +28,7 @@ class Shape:
     validator: "Validator | None" = None
     names: Collection[str] = ()
     """Keys that mark an object as a try at this shape. With none, every object is one."""
+    is_bare_list = False
     entry_names: tuple[str, ...] = ()
     """The keys that every entry has."""
 
@@ -55,7 +56,7 @@ class Entries(Shape):
     """A list, under a key or at the top, whose entries are validated one by one."""
 
     def __init__(self, key: str | None, item: Any) -> None:
-        self.key, self.item = key, item
+        self.key, self.item, self.is_bare_list = key, item, key is None
         self.names = () if key is None else (key,)
         self.validator = None if item is None else _validator(item, "item")
         self._validate_all = None
@@ -123,7 +124,7 @@ class Schema(Shape):
         outline = self.validator.outline
         fields = [] if outline.is_list else outline.layout.fields
         self.names = outline.layout.keys
-        self._fields = fields
+        self._fields, self.is_bare_list = fields, outline.is_list
         self._accepts_anything = bool(fields) and not any(each.is_required for each in fields)
         if key is None and len(fields) == 1 and fields[0].is_list:
             key = fields[0].name

@@ -17,6 +17,7 @@ from parsewatch._interrupts import is_interrupt
 from parsewatch._reading import exceptions
 from parsewatch._reading.bodies import MAX_BODY_BYTES, Body, parse_body
 from parsewatch._reading.reply import Reply
+from parsewatch._reading.shapes import Shape
 from parsewatch._runtime import runtime
 from parsewatch._wire.judging import Judged, judge
 from parsewatch._wire.requests import ModelRequest, may_ask_a_model
@@ -31,6 +32,7 @@ class Exchange:
     """A request that is not known for a model's counts only if a completion comes back, as from a gateway."""
 
     _attempt: Attempt | None = None
+    _deadline: Deadline | None = None
     _body: Body | None = None
     _asked: ModelRequest | None = None
     _may_answer = False
@@ -94,6 +96,8 @@ class Exchange:
 
     def pull(self) -> None:
         self._waits_since = None
+        if self._deadline is not None:
+            self._deadline.follow()
 
     def feed(self, part: bytes) -> None:
         self._waits_since = clock.now()
@@ -145,9 +149,20 @@ class Exchange:
         replies = self._body.replies() if self._body else []
         return replies[0].written() if replies else ""
 
+    def judge_if_whole(self) -> None:
+        """A loop may break as soon as it can parse what it has."""
+        if self._asked is not None and self._body is not None and (choices := self._body.replies()):
+            judged, parts = judge(choices, self._asked, self._watched_shape)
+            if judged.finding.outcome.understood:
+                self._complete(judged, parts)
+
     def is_left(self) -> bool:
         waits_since = self._waits_since
         return waits_since is not None and (self._is_closed() or clock.now() - waits_since > _IDLE_SECONDS)
+
+    @property
+    def _watched_shape(self) -> Shape | None:
+        return self._call.options.shape if self._call else None
 
     @property
     def _is_success(self) -> bool:
@@ -160,11 +175,11 @@ class Exchange:
         self._asked = asked = self._asked or self._parsed()
         prompt = asked.prompt if runtime.capture else None
         question = Question(
-            asked.messages or [hash(self._content)], keys=asked.keys, size=len(self._content), prompt=prompt
+            asked.conversation or [hash(self._content)], keys=asked.keys, size=len(self._content), prompt=prompt
         )
-        deadline = Deadline(task) if (task := current_task()) else None
+        self._deadline = Deadline() if current_task() else None
         with book.lock:
-            self._attempt = Attempt(self._step, self._call, Sent(self._call, question, deadline))
+            self._attempt = Attempt(self._step, self._call, Sent(self._call, question, self._deadline))
         book.send(self._attempt)
 
     def _judge(self, body: Body) -> None:
@@ -176,7 +191,7 @@ class Exchange:
                 return
             self._begin()
         assert self._asked is not None
-        self._complete(*judge(choices, self._asked, self._call.options.shape if self._call else None))
+        self._complete(*judge(choices, self._asked, self._watched_shape))
 
     def _complete(self, judged: Judged, parts: tuple[str, ...]) -> None:
         assert self._attempt is not None

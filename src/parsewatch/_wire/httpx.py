@@ -21,6 +21,22 @@ async def send_async(inner: Callable[..., Awaitable[Any]], request: Any, *args: 
         return _followed(await inner(request, *args, **kwargs), exchange, "aiter", AsyncTee)
 
 
+class _Teeing:
+    """Stands in for one of a response's ways of reading its body, until any of them is used."""
+
+    def __init__(self, response: Any, name: str, names: list[str], tee: Callable[[Any], Any]) -> None:
+        self._response, self._name, self._names, self._tee = response, name, names, tee
+        self._iterate = getattr(response, name)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        for name in self._names:  # One may call the other.
+            vars(self._response).pop(name, None)
+        return self._tee(self._iterate(*args, **kwargs))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial, (getattr(type(self._response), self._name), self._response)
+
+
 def _exchanging(request: Any) -> Exchange:
     return Exchange(request, lambda: (request.method, request.url.path, _content(request) or b""))
 
@@ -44,14 +60,8 @@ def _followed(response: Any, exchange: Exchange, prefix: str, tee: type[Tee | As
             return response
         names = [f"{prefix}_bytes"] + [f"{prefix}_raw"] * ("content-encoding" not in response.headers)
 
-        def teed(iterate: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-            # One may call the other; and a body is read once, after which the response must be picklable.
-            for name in names:
-                vars(response).pop(name, None)
-            return tee(iterate(*args, **kwargs), exchange)
-
         for name in names:
-            setattr(response, name, partial(teed, getattr(response, name)))
+            setattr(response, name, _Teeing(response, name, names, lambda parts: tee(parts, exchange)))
         alive = weakref.ref(response)
         exchange.listen(lambda: getattr(alive(), "is_closed", True))
     return response

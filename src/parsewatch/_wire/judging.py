@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from parsewatch._calls.settling import Finding, finding_of
 from parsewatch._events import UNDERSTOOD, Outcome
+from parsewatch._reading.declared import Wrapped
 from parsewatch._reading.reader import read_reply, read_unchecked
 from parsewatch._reading.reply import Reply
 from parsewatch._reading.shapes import ANY_JSON, Shape
@@ -49,15 +50,21 @@ def _judge_choice(choice: Reply, request: ModelRequest, watched: Shape | None) -
             is_answer = has_no_choice or (
                 watched is not None and (watched.is_among(declared.names) if declared else not request.tools)
             )
-            yield Judged(choice, _read(call, (watched if is_answer else None) or declared), not is_answer)
+            yield Judged(choice, _read(call, _best(watched if is_answer else None, declared)), not is_answer)
 
 
 def _judge_text(choice: Reply, request: ModelRequest, watched: Shape | None) -> Finding:
     if not request.required_tools:
-        return _read(choice, watched or request.shape)
+        return _read(choice, _best(watched, request.declared_shape) if watched else request.shape)
     # The application looks for a tool call and finds none, however good the text is.
     finding = _read(choice, watched or ANY_JSON)
     return finding if finding.is_failure else Finding(Outcome.SCHEMA_MISMATCH, shape=finding.shape)
+
+
+def _best(watched: Shape | None, declared: Shape | None) -> Shape | None:
+    if watched is not None and watched.is_bare_list and declared is not None and declared.key is not None:
+        return Wrapped(declared.key, watched)
+    return watched or declared
 
 
 def _read(reply: Reply, shape: Shape | None) -> Finding:

@@ -1,5 +1,6 @@
 """Whether an HTTP request asks a model, and what shape of answer it asks for. Pure."""
 
+import json
 import re
 from functools import cached_property
 from typing import Any
@@ -23,6 +24,8 @@ _READABLE_PATH = re.compile(r"(?:/completions|/responses|/messages|enerateConten
 
 _PROMPT_FIELDS = ("messages", "input", "contents", "prompt")
 _SYSTEM = "system instructions system_instruction"
+_KEPT_BY_PROVIDER = """
+    previous_response_id previous_interaction_id conversation cached_content prompt.id prompt.variables context"""
 _PARAMS = """
     model system instructions temperature top_p top_k seed stop stop_sequences max_tokens max_completion_tokens
     max_output_tokens frequency_penalty presence_penalty reasoning reasoning_effort thinking response_format text
@@ -117,11 +120,17 @@ class ModelRequest:
         return _declared([quoted_schema(self.messages)]) or self.declared_shape
 
     @property
-    def keys(self) -> list[str]:
-        """Those of the schema that the answer has to have."""
-        is_forced = len(self.required_tools) == 1
-        shape = self.tools.get(self.required_tools[0]) if is_forced else self.declared_shape
-        return list(shape.names) if shape else []
+    def keys(self) -> list[str] | None:
+        """Those of the JSON that the answer has to be, as far as they are declared. None if it need not be JSON."""
+        if len(self.required_tools) == 1:
+            return list((self.tools.get(self.required_tools[0]) or ANY_JSON).names)
+        return list(self.declared_shape.names) if self.declared_shape else [] if self.required_tools else None
+
+    @property
+    def conversation(self) -> list[Any]:
+        """The messages, after whatever the provider keeps of earlier ones."""
+        kept = select(self._body, _KEPT_BY_PROVIDER)
+        return [json.dumps(kept, sort_keys=True), *self.messages] if kept else self.messages
 
     @cached_property
     def prefill(self) -> str:
