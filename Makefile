@@ -45,8 +45,10 @@ $(VENV)/.installed: pyproject.toml
 	$(BIN)/pip install -q -e .
 	@touch $@
 
+# OpenTelemetry's packages pin each other, and pip can search their versions for many minutes.
 $(VENV)/.dev: $(VENV)/.installed
-	$(BIN)/pip install -q -e '.[dev]'
+	$(BIN)/pip install -q uv
+	$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -e '.[dev]'
 	@touch $@
 
 .venv-autometrics/.installed:
