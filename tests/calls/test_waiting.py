@@ -52,10 +52,11 @@ def test_the_real_clock_counts_and_then_stops(metrics):
 
 def test_outside_a_watch_a_request_is_a_call_and_a_verb_counts_it_at_once(metrics):
     assert read(ask(LIMIT)).outcome == "truncated"
-    assert metrics.outcomes(step="unnamed") == {"truncated": 1}
+    site = "support.wire.ask > support.wire.post"
+    assert metrics.outcomes(step=site) == {"truncated": 1}
     read(ask(GOOD, "another"), step="named")
     pw.flush()
-    assert (metrics.results(step="unnamed"), metrics.results(step="named")) == ({"swallowed": 1}, {"clean": 1})
+    assert (metrics.results(step=site), metrics.results(step="named")) == ({"swallowed": 1}, {"clean": 1})
 
 
 @pytest.mark.parametrize("one_try", [lambda: post(500), lambda: ask(LIMIT), lambda: read(CUT)])

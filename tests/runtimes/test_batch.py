@@ -106,7 +106,7 @@ def test_run_passes_on_stdio_and_the_exit_status_and_cleans_up(tmp_path):
     """
     done = run(*script(tmp_path, source), "--port", "x", stdin="hello", status=3)
     heard, arguments, directory, mode = json.loads(done.stdout)
-    assert (heard, arguments, stat.S_IMODE(mode), done.stderr) == ("hello", ["--port", "x"], 0o700, "")
+    assert (heard, arguments, stat.S_IMODE(mode)) == ("hello", ["--port", "x"], 0o700)
     assert not os.path.exists(directory)
 
 

@@ -146,6 +146,7 @@ class Attempt:
     def _standing(self, finding: Finding) -> Standing:
         evidence, reply = self.evidence, self.evidence.reply
         model = self._model or (reply.model if reply else None) or self._default_model
+        failed = evidence.raised or evidence.parsed
         answer = Answer(
             self.step,
             finding.outcome,
@@ -156,7 +157,7 @@ class Attempt:
             finding.offered,
             finding.kept,
             finding.field_errors,
-            evidence.raised.site if evidence.raised else None,
+            failed.site if failed else None,
         )
         return Standing(
             self.marks.cite(answer) if self.marks else answer,

@@ -39,6 +39,8 @@ class Book:
             _enter_span(attempt)
             scope, found = self.memory.scope_of(sent.calls), []
             retried = scope.retries.link(attempt, scope.recall.latest(attempt.owner))
+            # A retry from another call site belongs to the step that it makes up for.
+            attempt.rename(retried.step if retried and sent.is_own_call else runtime.meter(attempt.step).label, None)
             if retried is not None and retried.sent is not None and retried.has_no_completion:
                 sent.follow(retried.sent)
                 retried.void()

@@ -1,10 +1,11 @@
 """Exceptions as evidence, whether they escape from a call or are swallowed in it."""
 
+from traceback import walk_tb
 from typing import Any
 
 from parsewatch._calls.attempt import Attempt
 from parsewatch._calls.book import book
-from parsewatch._calls.frames import parser_site
+from parsewatch._calls.places import place_of
 from parsewatch._calls.search import Search
 from parsewatch._calls.sent import Sent
 from parsewatch._calls.settling import Finding, Raised, finding_of
@@ -42,7 +43,7 @@ class Blame:
         self._chain = exceptions.causes(error, with_context=not _was_asked_again(call, error.__context__))
         self._outcome = exceptions.classify(self._chain)
         self._quote = exceptions.quoted(self._chain)
-        self._site = parser_site(error)
+        self._site = place_of(reversed(list(walk_tb(error.__traceback__))))
         traceback = error.__traceback__
         self._caught_at: object = traceback and (traceback.tb_frame.f_code, traceback.tb_lasti)
 

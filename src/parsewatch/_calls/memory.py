@@ -26,6 +26,8 @@ class Memory:
         self.scopes: dict[CallState, Scope] = {}
         self.homes: dict[Attempt, Scope] = {}
         self.waiting = Shelf()
+        self.completions: set[Attempt] = set()
+        """Those that wait and have an answer from the wire."""
         self._counted = Shelf()
 
     def scope_of(self, open_calls: list[CallState]) -> Scope:
@@ -45,6 +47,8 @@ class Memory:
     def shelve(self, attempt: Attempt, *, is_counted: bool) -> None:
         (self.waiting if is_counted else self._counted).remove(attempt)
         (self._counted if is_counted else self.waiting).put(attempt)
+        is_open = not is_counted and attempt.sent is not None and attempt.evidence.reply is not None
+        (self.completions.add if is_open else self.completions.discard)(attempt)
         while self._counted and (self._counted.is_overfull or is_stale(self._counted.oldest)):
             self.forget(self._counted.oldest)
 
@@ -71,6 +75,7 @@ class Memory:
     def forget(self, attempt: Attempt) -> None:
         self.waiting.remove(attempt)
         self._counted.remove(attempt)
+        self.completions.discard(attempt)
         self.index.forget(attempt)
         self.sightings.forget(attempt)
         if (home := self.homes.pop(attempt, None)) is not None:

@@ -3,9 +3,13 @@
 import sys
 from collections.abc import Collection
 from types import FrameType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from _parsewatch_boot.stacks import handler_of, identity
 from parsewatch._events import Prompt
+
+if TYPE_CHECKING:
+    from _parsewatch_boot.stacks import Handler
 
 # These differ between providers and between turns, and say nothing to the model.
 _PACKAGING = frozenset({"role", "type", "cache_control", "id", "status", "annotations"})
@@ -13,15 +17,22 @@ _MOST_FRAMES = 200
 
 
 class Question:
-    def __init__(self, messages: list[Any], *, keys: Collection[str] | None, size: int, prompt: Prompt | None) -> None:
+    def __init__(
+        self,
+        messages: list[Any],
+        *,
+        keys: Collection[str] | None,
+        size: int,
+        prompt: Prompt | None,
+        handler: "Handler | None",
+    ) -> None:
         """Made where the request is sent. `keys` are those of the JSON that it asks for; None if it asks for none."""
         self.keys, self.size, self.prompt = None if keys is None else frozenset(keys), size, prompt
         self._messages = messages
         self._digests: list[int] | None = None
         self._frames = _frames_from(sys._getframe())
-        handled = sys.exc_info()[1]
-        self._handler = _handler_of(handled)
-        self._may_be_cache_miss = isinstance(handled, LookupError)
+        self._handler = handler
+        self._may_be_cache_miss = isinstance(sys.exc_info()[1], LookupError)
 
     @property
     def digests(self) -> list[int]:
@@ -32,6 +43,17 @@ class Question:
                 digests.append(hash((digests[-1], _text_of(message))))
             self._digests = digests[1:] or [0]
         return self._digests
+
+    @property
+    def mentions_json(self) -> bool:
+        return "json" in _text_of(self._messages).lower()
+
+    @property
+    def is_from_a_handler(self) -> bool:
+        return self._handler is not None
+
+    def quotes(self, answer: str) -> bool:
+        return bool(answer) and answer in _text_of(self._messages)
 
     def forget_messages(self) -> None:
         """Once nothing can retry it."""
@@ -49,7 +71,7 @@ class Question:
         return not self.keys or not earlier.keys or self.keys == earlier.keys
 
     def was_sent_handling(self, error: BaseException) -> bool:
-        return self._handler is not None and self._handler == _handler_of(error)
+        return self._handler is not None and self._handler == handler_of(error)
 
     def handles_failure_of(self, earlier: "Question", answer: str) -> bool:
         """Whether it is sent from an `except` block that stood around the earlier request, or quotes its answer."""
@@ -58,25 +80,14 @@ class Question:
         # A request for prose, such as an apology, does not stand in for one for JSON.
         stands_in = not self._may_be_cache_miss and (self.keys is not None or earlier.keys is None)
         is_around = stands_in and self._handler[0] in earlier._frames
-        return is_around or (bool(answer) and answer in _text_of(self._messages))
-
-
-def _handler_of(error: BaseException | None) -> tuple[tuple[int, int], int] | None:
-    """The frame that caught an exception, and where in that frame it came from."""
-    traceback = None if error is None else error.__traceback__
-    return None if traceback is None else (_identity(traceback.tb_frame), traceback.tb_lasti)
-
-
-def _identity(frame: FrameType) -> tuple[int, int]:
-    # Not the frame itself, which would keep the application's variables alive.
-    return id(frame), id(frame.f_code)
+        return is_around or self.quotes(answer)
 
 
 def _frames_from(innermost: FrameType) -> list[tuple[int, int]]:
     frames: list[tuple[int, int]] = []
     frame: FrameType | None = innermost
     while frame is not None and len(frames) < _MOST_FRAMES:
-        frames.append(_identity(frame))
+        frames.append(identity(frame))
         frame = frame.f_back
     return frames
 

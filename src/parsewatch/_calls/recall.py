@@ -10,6 +10,7 @@ from parsewatch._calls.wording import Wording
 
 SHORTEST_PART = 8
 _NEWEST = 64
+_NEWEST_OF_ALL = 32
 RECENT = 8
 
 
@@ -93,6 +94,9 @@ class Index:
         self._keys: dict[Attempt, set[int]] = {}
         self._filed: dict[int, dict[Attempt, None]] = {}
 
+    def __bool__(self) -> bool:
+        return bool(self._unfiled or self._keys)
+
     def add(self, attempt: Attempt) -> None:
         self.forget(attempt)
         self._unfiled[attempt] = None
@@ -112,3 +116,7 @@ class Index:
             for key in keys:
                 self._filed.setdefault(key, {})[attempt] = None
         return list(islice(reversed(self._filed.get(handed.key, {})), _NEWEST))
+
+    def likely(self, handed: Wording) -> list[Attempt]:
+        """Those with its wording, and the newest of all, of which it may be a piece."""
+        return list(dict.fromkeys([*self.alike(handed), *islice(reversed(self._keys), _NEWEST_OF_ALL)]))

@@ -8,13 +8,14 @@ from itertools import islice
 
 from parsewatch._calls.attempt import Attempt
 from parsewatch._calls.questions import Question
-from parsewatch._calls.recall import Recall, Role
+from parsewatch._calls.recall import SHORTEST_PART, Recall, Role
 from parsewatch._calls.wording import scalars
 from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reply import Reply
 from parsewatch._reading.shapes import ANY_JSON, Text
 
 _MOST_RIVALS = 64
+_MOST_QUOTED = 8
 
 
 class Inquiry:
@@ -101,6 +102,12 @@ class Retries:
             answer = own.latest.wordings[0].text if own.latest.wordings else ""
             if question.handles_failure_of(_question_of(own.latest), answer):
                 yield own, False
+        # A framework may send each request in a task of its own.
+        newest = islice(reversed(self._open.values()), _MOST_QUOTED if question.is_from_a_handler else 0)
+        for inquiry in [each for filed in newest for each in islice(filed, _MOST_QUOTED)]:
+            answers = (wording.text for wording in inquiry.latest.wordings if len(wording.text) >= SHORTEST_PART)
+            if any(map(question.quotes, answers)):
+                yield inquiry, False
         for start in reversed(starts):
             yield from ((each, True) for each in self._filed(start, question, own) if _wanted_json(each.last_failed))
 

@@ -54,8 +54,9 @@ def tell_return(call: CallState, returned: Any, items: int | None) -> None:
 
 
 def _tell(attempt: Attempt, returned: Any, items: int | None, in_call: list[Attempt]) -> None:
-    own = attempt.evidence.own
-    is_in_doubt = attempt.evidence.raised is not None or (own is not None and own.outcome is Outcome.MALFORMED_JSON)
+    own, parsed = attempt.evidence.own, attempt.evidence.parsed
+    has_failed = attempt.evidence.raised is not None or (parsed is not None and parsed.has_failed)
+    is_in_doubt = has_failed or (own is not None and own.outcome is Outcome.MALFORMED_JSON)
     is_from_answer = is_in_doubt and items != 0 and _gave(attempt, returned, in_call)
     if items is not None or is_from_answer:
         book.tell(attempt, None, {"returned": Returned(items, is_from_answer)})

@@ -23,6 +23,8 @@ class Finding(NamedTuple):
     field_errors: Mapping[tuple[str, str], int] = MappingProxyType({})
     shape: Shape | None = None
     pick: Pick | None = None
+    may_be_accepted: bool = False
+    """It does not fit what the request declared, and the application's own validator has the last word."""
 
     @property
     def is_failure(self) -> bool:
@@ -48,6 +50,32 @@ class Returned(NamedTuple):
     """It holds words of the answer, so it is no default. Only looked for where it matters."""
 
 
+class Parse(NamedTuple):
+    is_json: bool = False
+    is_valid: bool | None = None
+
+
+class Parsed(NamedTuple):
+    """What the application's parsers were heard to make of each part of an answer."""
+
+    parts: Mapping[int, Parse] = MappingProxyType({})
+    tool_calls: int = 0
+    site: str | None = None
+    parsers: tuple[object, ...] = ()
+
+    @property
+    def has_failed(self) -> bool:
+        return any(not each.is_json or each.is_valid is False for each in self.parts.values())
+
+    @property
+    def is_read(self) -> bool:
+        return not self.has_failed and len(self.parts) >= max(1, self.tool_calls)
+
+    @property
+    def is_accepted(self) -> bool:
+        return self.is_read and all(each.is_valid for each in self.parts.values())
+
+
 class Evidence(NamedTuple):
     reply: Reply | None = None
     failure: Outcome | None = None
@@ -62,24 +90,34 @@ class Evidence(NamedTuple):
     """It was given to a function that does nothing but parse it."""
     spoken: Wording | None = None
     """What the verb was handed."""
+    parsed: Parsed | None = None
 
 
 def settle(evidence: Evidence) -> Finding | None:
     """Strongest evidence first. None while there is no answer."""
-    reply, failure, own, verdict, raised, returned, _, _ = evidence
+    reply, failure, own, verdict, raised, returned, _, _, parsed = evidence
     if failure is not None:
         return Finding(failure)
     if own is not None and is_beyond_parsing(own, reply):
         return own
     if verdict is not None:
         return verdict
-    is_parsed = returned is not None and returned.is_from_answer
-    if raised is not None and (own is None or raised.finding.outcome in FROM_PROVIDER):
-        return raised.finding
-    if raised is not None and own is not None and not own.is_failure and not is_parsed:
-        return own._replace(outcome=Outcome.PARSER_FAILED, offered=0, kept=0, field_errors=raised.finding.field_errors)
-    if returned is not None and own is not None and own.outcome is Outcome.MALFORMED_JSON and is_parsed:
-        return own._replace(outcome=Outcome.REPAIRED, offered=returned.items or 0, kept=returned.items or 0)
+    if own is None or (raised is not None and raised.finding.outcome in FROM_PROVIDER):
+        return raised.finding if raised else None
+
+    has_result = returned is not None and returned.is_from_answer
+    if (raised is not None or (parsed is not None and parsed.has_failed)) and not has_result:
+        errors = raised.finding.field_errors if raised else own.field_errors
+        return (
+            own
+            if own.is_failure
+            else own._replace(outcome=Outcome.PARSER_FAILED, offered=0, kept=0, field_errors=errors)
+        )
+    if own.outcome is Outcome.MALFORMED_JSON and (has_result or (parsed is not None and parsed.is_read)):
+        items = (returned.items or 0) if returned else 0
+        return own._replace(outcome=Outcome.REPAIRED, offered=items, kept=items)
+    if own.may_be_accepted and parsed is not None and parsed.is_accepted:
+        return Finding(Outcome.OK, shape=own.shape)
     return own
 
 

@@ -9,8 +9,8 @@ from datetime import timedelta
 from types import TracebackType
 from typing import Any, TypeVar, cast, overload
 
+from _parsewatch_boot.stacks import module_name
 from parsewatch._calls.ending import end
-from parsewatch._calls.frames import module_name
 from parsewatch._calls.handle import Call
 from parsewatch._calls.options import UNNAMED, Options, argument_of, declared_shape, expectations_of
 from parsewatch._calls.state import CallState, current_call, set_current

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -12,10 +13,11 @@ import click
 from prometheus_client import CollectorRegistry
 from prometheus_client.multiprocess import MultiProcessCollector
 
+from parsewatch._cli.automatic import Notices, every_second, start_watching
 from parsewatch._cli.failure import Failure, failing_plainly, printable
 from parsewatch._export import processes
 from parsewatch._export.prometheus import Server
-from parsewatch._metrics.catalogue import ANSWERS
+from parsewatch._metrics.catalogue import ANSWERS, REQUESTS, Metric
 from parsewatch._runtime import runtime
 from parsewatch._setup import DEFAULT_PORT, configure, flush
 
@@ -36,6 +38,9 @@ _SENT_BY_TERMINAL = ("SIGINT", "SIGQUIT", "SIGWINCH")
 )
 @click.option("--job", help="The job label of pushed counts.  [default: parsewatch]")
 @click.option("--instance", help="A stable name for this shard.  [default: a new one for each run]")
+@click.option(
+    "--auto/--no-auto", default=True, help="Watch every model request, with no change to the program.  [default: auto]"
+)
 @click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
 def run(
     port: int | None,
@@ -44,15 +49,17 @@ def run(
     textfile: str | None,
     job: str | None,
     instance: str | None,
+    auto: bool,
     command: tuple[str, ...],
 ) -> None:
-    """Run a command and export the counts of all its processes.
+    """Run a command, watch its model requests, and export the counts of all its processes.
 
     Pushes and writes happen every 15 seconds and when the command ends, however it ends. Signals,
     standard streams and the exit status pass through.
 
     \b
     Example:
+      parsewatch run -- python app.py
       parsewatch run -- gunicorn app:app --workers 4
       parsewatch run --push http://127.0.0.1:9091 --job nightly -- python batch.py
     """
@@ -71,18 +78,24 @@ def run(
             except OSError as error:
                 raise Failure(f"cannot serve on {host}:{server.port}: {error.strerror}") from None
         cleanup.callback(runtime.export.stop_sending)
-        status = _wait_for(command)
+        notices = Notices(directory)
+        if auto:
+            start_watching()
+        status = _wait_for(command, notices.tell_of_unwatched)
         flush()
-        if not (server.was_scraped or runtime.export.is_sending) and _counted_anything():
+        if auto and status not in (126, 127) and not _counted(ANSWERS, REQUESTS):
+            notices.tell_of_no_requests()
+        if not (server.was_scraped or runtime.export.is_sending) and _counted(ANSWERS):
             click.echo(
                 "parsewatch: the command ended before any scrape; for short jobs, use --push or --textfile", err=True
             )
     sys.exit(status)
 
 
-def _counted_anything() -> bool:
+def _counted(*metrics: Metric) -> bool:
     with runtime.guard("cannot read the shared directory"):
-        return any(sample.value for sample in runtime.export.counts().snapshot().get(ANSWERS, ()))
+        snapshot = runtime.export.counts().snapshot()
+        return any(sample.value for metric in metrics for sample in snapshot.get(metric, ()))
     return False
 
 
@@ -99,7 +112,7 @@ def _shared_directory(cleanup: ExitStack) -> Path:
     return directory
 
 
-def _wait_for(command: tuple[str, ...]) -> int:
+def _wait_for(command: tuple[str, ...], meanwhile: Callable[[], None]) -> int:
     child: subprocess.Popen[bytes] | None = None
     early: list[int] = []
 
@@ -120,7 +133,8 @@ def _wait_for(command: tuple[str, ...]) -> int:
         return 127 if isinstance(error, FileNotFoundError) else 126
     for number in early:
         child.send_signal(number)
-    status = child.wait()
+    with every_second(meanwhile):
+        status = child.wait()
     return status if status >= 0 else 128 - status
 
 

@@ -74,12 +74,13 @@ def _histogram_points(metric: Metric, samples: list[Sample], times: tuple[int, i
         elif each.name.endswith("_sum"):
             sums[each.labels["step"]] = each.value
     points = []
+    unknown: Any = None  # For the minimum and maximum, which OTLP leaves optional.
     for step, running in below.items():
         running.sort()
         in_buckets = [upper - lower for lower, upper in pairwise([0, *running])]
         points.append(
             export.HistogramDataPoint(
-                {"step": step}, *times, running[-1], sums[step], in_buckets, metric.buckets, None, None
+                {"step": step}, *times, running[-1], sums[step], in_buckets, metric.buckets, unknown, unknown
             )
         )
     return points

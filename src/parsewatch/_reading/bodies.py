@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from parsewatch._interrupts import pass_interrupt
-from parsewatch._reading.paths import get
+from parsewatch._reading.paths import get, select
 from parsewatch._reading.reader import MAX_BYTES
 from parsewatch._reading.reply import Reply, from_response
 from parsewatch._reading.streams import Assembler
@@ -57,7 +57,12 @@ class Body:
     def is_oversized(self) -> bool:
         return len(self._unread) > MAX_BODY_BYTES or sum(each.size for each in self._choices.values()) > MAX_BYTES
 
-    def add(self, part: bytes) -> None:
+    def add(self, part: bytes | str | dict[str, Any]) -> None:
+        """A library may have decoded it, or even parsed it."""
+        if isinstance(part, dict):
+            self._add_data(part)
+            return
+        part = part.encode(errors="replace") if isinstance(part, str) else part
         self._unread += part
         if self._is_stream and b"\n" in part:
             *lines, self._unread = self._unread.split(b"\n")
@@ -73,8 +78,7 @@ class Body:
             for chunk in data:
                 self._add_chunk(chunk)
         else:
-            self._note(data)
-            self._whole = [reply for _, choice in _by_choice(data) if (reply := from_response(choice))]
+            self._add_data(data)
 
     def replies(self) -> list[Reply]:
         """Empty if the body holds no completion, or none so far."""
@@ -82,6 +86,15 @@ class Body:
         for reply in streamed:
             reply.may_be_cut &= not self._has_end_mark
         return self._whole or streamed
+
+    def _add_data(self, data: Any) -> None:
+        if not self._is_stream:
+            self._note(data)
+            self._whole = [reply for _, choice in _by_choice(data) if (reply := from_response(choice))]
+        elif wrapped := select(data, "chunk.bytes"):  # Bedrock wraps a model's own events.
+            self._add_chunk(parse_body(wrapped[0]))
+        else:
+            self._add_chunk(data)
 
     def _add_line(self, line: bytes | bytearray) -> None:
         event = line.removeprefix(b"data:").strip()

@@ -14,6 +14,9 @@ from parsewatch._reading.subschemas import Node, alternatives, members, parts, r
 Flaw = tuple[tuple[str, ...], str]
 """A path of declared keys, and the kind of error."""
 
+MISNAMED = "misnamed"
+"""A declared key is missing beside one that is not declared."""
+
 _CONTAINERS: dict[type, str] = {dict: "object", list: "array"}
 
 
@@ -27,7 +30,7 @@ class Declared(Shape):
     def fit(self, data: Any) -> AnyReading:
         if flaw := _Check(self.schema).flaw(self.schema, data):
             path, error = flaw
-            lacks_list = error == "missing" and len(path) == 1 and self._is_list(path[0])
+            lacks_list = error in ("missing", MISNAMED) and len(path) == 1 and self._is_list(path[0])
             outcome = Outcome.MISSING_KEY if lacks_list else Outcome.SCHEMA_MISMATCH
             return Reading(outcome, field_errors={(".".join(path[:8]) or "(root)", error): 1})
         entries = data.get(self.key, []) if self.key is not None and isinstance(data, dict) else data
@@ -86,8 +89,9 @@ class _Check:
             if key in data:
                 if flaw := self.flaw(schema, data[key]):
                     return (key, *flaw[0]), flaw[1]
-            # Beside an unknown key, a default would hide that this one was misnamed.
-            elif not data.keys() <= declared.keys() or (key in required_keys(node) and not self._has_default(schema)):
+            elif not data.keys() <= declared.keys():  # A default would hide that.
+                return (key,), MISNAMED
+            elif key in required_keys(node) and not self._has_default(schema):
                 return (key,), "missing"
         return None
 

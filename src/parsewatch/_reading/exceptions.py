@@ -29,7 +29,7 @@ _CLASSES = {
         httpx2.TimeoutException requests.Timeout openai.APITimeoutError anthropic.APITimeoutError
         anthropic.RequestTimeoutError anthropic.GatewayTimeoutError botocore.ReadTimeoutError
         botocore.ConnectTimeoutError langchain.ModelTimeoutError pydantic_ai.ModelTimeoutError
-        pydantic_ai.ModelRequestTimeout""",
+        pydantic_ai.ModelRequestTimeout dspy.ConnectTimeout dspy.ReadTimeout dspy.WriteTimeout""",
     Outcome.PROVIDER_ERROR: """
         openai.APIError anthropic.APIError google.APIError ollama.ResponseError langchain.ModelError
         pydantic_ai.ModelAPIError botocore.ClientError""",

@@ -1,7 +1,12 @@
 """One HTTP request and its response, whichever library carries them. Nothing here raises into the application."""
 
+import weakref
 from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
 
+from _parsewatch_boot import stacks
+from _parsewatch_boot.routes import may_ask_a_model, path_of
 from parsewatch._calls import clock
 from parsewatch._calls.attempt import Attempt
 from parsewatch._calls.book import book
@@ -11,7 +16,7 @@ from parsewatch._calls.owners import current_task
 from parsewatch._calls.questions import Question
 from parsewatch._calls.sent import Sent
 from parsewatch._calls.settling import Finding
-from parsewatch._calls.state import current_call, step_name
+from parsewatch._calls.state import CallState, current_call
 from parsewatch._events import Outcome, Request
 from parsewatch._interrupts import is_interrupt
 from parsewatch._reading import exceptions
@@ -19,13 +24,26 @@ from parsewatch._reading.bodies import MAX_BODY_BYTES, Body, parse_body
 from parsewatch._reading.reply import Reply
 from parsewatch._reading.shapes import Shape
 from parsewatch._runtime import runtime
+from parsewatch._wire.asking import ModelRequest, copy_of
 from parsewatch._wire.judging import Judged, judge
-from parsewatch._wire.requests import ModelRequest, may_ask_a_model
+from parsewatch._wire.sites import step_of
 
 _STREAMED = ("event-stream", "ndjson", "jsonl")
 _IDLE_SECONDS = 600
 # Each reads the whole answer again, and a server may put a stop reason in every chunk.
 _MOST_REVISIONS = 200
+_UNREAD = Judged(Reply(""), Finding(Outcome.UNVERIFIED), False)
+
+Describe = Callable[[], tuple[str, object, Any]]
+"""Gives a request's method, its URL, and its body as text, bytes or data."""
+
+
+class _Sending:
+    is_over = False
+
+
+# Never reset, since the collector may end a request, and a task that a library starts would keep its copy anyway.
+_sending: ContextVar[_Sending | None] = ContextVar("parsewatch.sending", default=None)
 
 
 class Exchange:
@@ -41,56 +59,68 @@ class Exchange:
     _revisions = 0
     _waits_since: float | None = None
 
-    def __init__(self, request: object, describe: Callable[[], tuple[str, str, bytes]]) -> None:
-        """`request` is the library's own object, by which its exceptions refer to this exchange.
+    def __init__(self, request: object, describe: Describe, *, is_models_client: bool = False) -> None:
+        """Send the request in a `with` block of the exchange.
 
-        `describe` gives its method, path and body. Send the request in a `with` block of the exchange.
+        `request` is the library's own object, if its exceptions refer to one. `is_models_client`: the client was
+        instrumented by hand, so that in a watch all of its requests count.
         """
-        self._request, self._describe, self._call = request, describe, current_call.get()
+        self._request, self._describe, self._is_models_client = request, describe, is_models_client
+        self._call: CallState | None = None
+        self._sending = _Sending()
 
     def __enter__(self) -> "Exchange":
         try:
             with runtime.guard("cannot count a request"):
                 self._start()
         except BaseException as interrupt:
-            self.fail(interrupt)
+            self.__exit__(None, interrupt, None)
             raise
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._sending.is_over = True
         if error is not None:
             self.fail(error)
 
     def _start(self) -> None:
-        method, self._path, self._content = self._describe()
-        is_post = method == "POST"
+        if (outer := _sending.get()) is not None and not outer.is_over:
+            return  # One library sends through another.
+        method, url, content = self._describe()
+        self._path, is_post = path_of(url), method.upper() == "POST"
+        self._content = content.encode(errors="replace") if isinstance(content, str) else content
         self._asked = self._parsed() if is_post and may_ask_a_model(self._path) else None
-        asks_a_model = self._asked is not None and self._asked.asks_a_model
-        if self._call is None and not asks_a_model:
-            return
-        self._step = runtime.meter(step_name(self._call, None)).label
-        self._may_answer = is_post and "embed" not in self._path.lower()
-        runtime.emit(Request(self._step))
-        with book.lock:
-            for call in self._call.lineage() if self._call else ():
-                call.tally.add_request(asks_a_model=asks_a_model)
-        if asks_a_model:
+        self._call = current_call.get()
+        if self._asked is not None and self._asked.asks_a_model:
+            _sending.set(self._sending)
             self._begin()
+        elif self._call is not None and self._is_models_client:
+            self._may_answer = is_post and "embed" not in self._path.lower()
+            self._count_request(runtime.meter(self._call.options.step).label, asks_a_model=False)
 
-    def respond(self, status: int, content_type: str) -> bool:
-        """Returns whether the body is wanted."""
-        self._status = status
+    def respond(self, status: int, content_type: str, model: object = None) -> bool:
+        """Returns whether the body is wanted. `model` is the label for a response that names none."""
+        self._status, self._model, content_type = status, model, content_type.lower()
         is_stream = any(kind in content_type for kind in _STREAMED)
         if self._attempt is None and not (self._may_answer and status == 200 and (is_stream or "json" in content_type)):
             return False
-        self._body = Body(is_stream=is_stream and self._is_success)
         if not self._is_success:
             self._fail(exceptions.of_http_error(status, None))
+        elif "amazon.eventstream" in content_type:  # Only botocore can take it apart.
+            self._complete(_UNREAD, ())
+            return False
+        self._body = Body(is_stream=is_stream and self._is_success)
         return True
 
-    def listen(self, is_closed: Callable[[], bool]) -> None:
+    def take_whole(self, content: bytes | dict[str, Any]) -> None:
+        self.feed(content)
+        self.finish()
+
+    def listen(self, response: object, is_closed: Callable[[Any], bool]) -> None:
         """The application will read the body itself, when it likes."""
-        self._is_closed, self._waits_since = is_closed, clock.now()
+        alive = weakref.ref(response)
+        self._is_closed: Callable[[], bool] = lambda: (each := alive()) is None or is_closed(each)
+        self._waits_since = clock.now()
         if self._attempt is not None and self._attempt.is_in_flight:
             book.receive(self._attempt, lambda sent: sent.listen(self), {})
 
@@ -99,7 +129,7 @@ class Exchange:
         if self._deadline is not None:
             self._deadline.follow()
 
-    def feed(self, part: bytes) -> None:
+    def feed(self, part: bytes | str | dict[str, Any]) -> None:
         self._waits_since = clock.now()
         if (body := self._body) is None:
             return
@@ -127,7 +157,7 @@ class Exchange:
             elif body.has_completion:
                 self._judge(body)
             elif self._asked is not None and body.is_unknown_format and not self._asked.has_readable_format:
-                self._complete(Judged(Reply(""), Finding(Outcome.UNVERIFIED), False), ())
+                self._complete(_UNREAD, ())
             else:
                 self._fail(exceptions.of_http_error(None, body.error_code))
 
@@ -141,7 +171,7 @@ class Exchange:
             elif is_cancellation(error):
                 book.cancel(attempt, error)
             else:
-                status = getattr(getattr(error, "response", None), "status_code", None)
+                status = getattr(getattr(error, "response", None), "status_code", getattr(error, "status", None))
                 is_timeout = is_interrupt(error) or exceptions.classify(exceptions.causes(error)) is Outcome.TIMEOUT
                 self._fail(Outcome.TIMEOUT if is_timeout else exceptions.of_http_error(status, None), error)
 
@@ -169,18 +199,35 @@ class Exchange:
         return 200 <= self._status < 300
 
     def _parsed(self) -> ModelRequest:
-        return ModelRequest(self._path, parse_body(self._content) if len(self._content) <= MAX_BODY_BYTES else None)
+        content = self._content
+        is_text = isinstance(content, bytes | bytearray) and len(content) <= MAX_BODY_BYTES
+        return ModelRequest(self._path, parse_body(content) if is_text else copy_of(content))
 
     def _begin(self) -> None:
         self._asked = asked = self._asked or self._parsed()
-        prompt = asked.prompt if runtime.capture else None
+        origin = stacks.origin()
+        self._call = call = self._call or origin.call
+        content = self._content if isinstance(self._content, bytes) else b""
         question = Question(
-            asked.conversation or [hash(self._content)], keys=asked.keys, size=len(self._content), prompt=prompt
+            asked.conversation or [hash(content)],
+            keys=asked.keys,
+            size=len(content) or asked.size,
+            prompt=asked.prompt if runtime.capture else None,
+            handler=origin.handler,
         )
         self._deadline = Deadline() if current_task() else None
+        step = call.options.step if call else step_of(origin, asked.title)
         with book.lock:
-            self._attempt = Attempt(self._step, self._call, Sent(self._call, question, self._deadline))
+            self._attempt = Attempt(step, call, Sent(call, question, self._deadline))
         book.send(self._attempt)
+        if not self._may_answer:
+            self._count_request(self._attempt.step, asks_a_model=True)
+
+    def _count_request(self, step: str, *, asks_a_model: bool) -> None:
+        runtime.emit(Request(step))
+        with book.lock:
+            for call in self._call.lineage() if self._call else ():
+                call.tally.add_request(asks_a_model=asks_a_model)
 
     def _judge(self, body: Body) -> None:
         if body.progress == self._progress:
@@ -194,12 +241,17 @@ class Exchange:
         self._complete(*judge(choices, self._asked, self._watched_shape))
 
     def _complete(self, judged: Judged, parts: tuple[str, ...]) -> None:
-        assert self._attempt is not None
+        if self._attempt is None:
+            return
+        if isinstance(self._model, str) and judged is not _UNREAD:
+            judged.reply.model = judged.reply.model or self._model
         evidence = {"reply": judged.reply, "own": judged.finding, "failure": None}
         # An SDK raises for an error in the middle of a stream, and names the request.
-        names = [self._request] if judged.finding.outcome in exceptions.NO_ANSWER else []
+        names = [self._request] if self._request and judged.finding.outcome in exceptions.NO_ANSWER else []
         book.receive(self._attempt, lambda sent: sent.end(parts, is_tool_turn=judged.is_tool_turn), evidence, *names)
 
     def _fail(self, outcome: Outcome, *errors: BaseException) -> None:
         if self._attempt is not None:
-            book.receive(self._attempt, Sent.end, {"failure": outcome, "reply": None}, self._request, *errors)
+            book.receive(
+                self._attempt, Sent.end, {"failure": outcome, "reply": None}, *filter(None, [self._request]), *errors
+            )

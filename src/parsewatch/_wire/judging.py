@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from parsewatch._calls.settling import Finding, finding_of
 from parsewatch._events import UNDERSTOOD, Outcome
-from parsewatch._reading.declared import Wrapped
+from parsewatch._reading.declared import MISNAMED, Declared, Wrapped
 from parsewatch._reading.reader import read_reply, read_unchecked
 from parsewatch._reading.reply import Reply
 from parsewatch._reading.shapes import ANY_JSON, Shape
 from parsewatch._reading.stops import PAUSES
-from parsewatch._wire.requests import ModelRequest
+from parsewatch._wire.asking import ModelRequest
 
 _SEVERITY = {False: 2, None: 1, True: 0}
+_MISFITS = (Outcome.MISSING_KEY, Outcome.SCHEMA_MISMATCH, Outcome.AMBIGUOUS_JSON)
 
 
 class Judged(NamedTuple):
@@ -58,7 +59,9 @@ def _judge_text(choice: Reply, request: ModelRequest, watched: Shape | None) -> 
         return _read(choice, _best(watched, request.declared_shape) if watched else request.shape)
     # The application looks for a tool call and finds none, however good the text is.
     finding = _read(choice, watched or ANY_JSON)
-    return finding if finding.is_failure else Finding(Outcome.SCHEMA_MISMATCH, shape=finding.shape)
+    return (
+        finding if finding.is_failure else Finding(Outcome.SCHEMA_MISMATCH, shape=finding.shape, may_be_accepted=True)
+    )
 
 
 def _best(watched: Shape | None, declared: Shape | None) -> Shape | None:
@@ -68,7 +71,10 @@ def _best(watched: Shape | None, declared: Shape | None) -> Shape | None:
 
 
 def _read(reply: Reply, shape: Shape | None) -> Finding:
-    return finding_of(read_unchecked(reply) if shape is None else read_reply(reply, shape), shape)
+    finding = finding_of(read_unchecked(reply) if shape is None else read_reply(reply, shape), shape)
+    # An application's validator that accepts a misnamed key has only put a default in its place.
+    is_loose = isinstance(shape, Declared) and not any(error == MISNAMED for _, error in finding.field_errors)
+    return finding._replace(may_be_accepted=True) if is_loose and finding.outcome in _MISFITS else finding
 
 
 def _is_whole(choice: Reply) -> bool:

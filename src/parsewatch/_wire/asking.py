@@ -1,10 +1,11 @@
 """Whether an HTTP request asks a model, and what shape of answer it asks for. Pure."""
 
-import json
 import re
 from functools import cached_property
 from typing import Any
 
+from _parsewatch_boot.routes import COMMON_PATH, MODELS_PATH
+from parsewatch._calls.wording import scalars
 from parsewatch._events import Outcome, Prompt
 from parsewatch._reading.bodies import parse_body
 from parsewatch._reading.declared import Declared
@@ -14,12 +15,6 @@ from parsewatch._reading.reply import Reply
 from parsewatch._reading.shapes import ANY_JSON, Shape
 from parsewatch._wire.quoted import quoted_schema
 
-# Only a model is asked on these. On the others so is many a service, and the body has to name a model too.
-_MODELS_PATH = re.compile(r"(?:/chat/completions|:(?:streamG|g)enerateContent|/converse(?:-stream)?)/?$")
-_COMMON_PATH = re.compile(
-    r"(?:/(?:completions|responses|messages|interactions|invoke|invoke-with-response-stream|api/chat|api/generate|v2/chat)"
-    r"|:(?:streamR|r)awPredict)/?$"
-)
 _READABLE_PATH = re.compile(r"(?:/completions|/responses|/messages|enerateContent|/converse)/?$")
 
 _PROMPT_FIELDS = ("messages", "input", "contents", "prompt")
@@ -38,6 +33,7 @@ _SCHEMAS = """
     generation_config.response_json_schema generation_config.response_schema
     generation_config.response_format.text.schema output_config.text_format.structure.json_schema.schema
     structured_outputs.json guided_json json_schema format"""
+_SCHEMA_NAMES = "response_format.json_schema.name text.format.name"
 _ANY_JSON = """
     response_format[type=json_object|json_schema] response_format[mime_type=application/json]
     response_format.*[mime_type=application/json] text.format[type=json_object] [format=json]
@@ -58,8 +54,13 @@ _SOME_TOOL = """
     tool_config.function_calling_config[mode=ANY|any] generation_config[tool_choice=any]"""
 
 
-def may_ask_a_model(path: str) -> bool:
-    return bool(_MODELS_PATH.search(path) or _COMMON_PATH.search(path))
+def copy_of(data: Any) -> Any:
+    """A body that a library is handed as data. The application goes on adding to its list of messages."""
+    return (
+        {key: list(value) if isinstance(value, list) else value for key, value in data.items()}
+        if isinstance(data, dict)
+        else None
+    )
 
 
 class ModelRequest:
@@ -71,10 +72,10 @@ class ModelRequest:
     @property
     def asks_a_model(self) -> bool:
         has_prompt = isinstance(self._prompt, list | str | dict)
-        if _MODELS_PATH.search(self._path):
+        if MODELS_PATH.search(self._path):
             return has_prompt or not self._body  # We cannot read a body that is streamed or compressed.
         names_a_model = isinstance(self._body.get("model") or self._body.get("anthropic_version"), str)
-        return has_prompt and names_a_model and _COMMON_PATH.search(self._path) is not None
+        return has_prompt and names_a_model and COMMON_PATH.search(self._path) is not None
 
     @property
     def has_readable_format(self) -> bool:
@@ -85,6 +86,10 @@ class ModelRequest:
     def messages(self) -> list[Any]:
         turns = self._prompt if isinstance(self._prompt, list) else [] if self._prompt is None else [self._prompt]
         return [*({"role": "system", "content": each} for each in select(self._body, _SYSTEM)), *turns]
+
+    @property
+    def size(self) -> int:
+        return sum(len(each) for each in scalars(self.messages) if isinstance(each, str))
 
     @property
     def prompt(self) -> Prompt | None:
@@ -127,10 +132,18 @@ class ModelRequest:
         return list(self.declared_shape.names) if self.declared_shape else [] if self.required_tools else None
 
     @property
+    def title(self) -> object:
+        """The name of the type that the answer has to be."""
+        if len(self.required_tools) == 1:
+            return self.required_tools[0]
+        schema = self.shape.schema if self.shape else None
+        return get(schema, "title") or next(iter(select(self._body, _SCHEMA_NAMES)), None)
+
+    @property
     def conversation(self) -> list[Any]:
         """The messages, after whatever the provider keeps of earlier ones."""
         kept = select(self._body, _KEPT_BY_PROVIDER)
-        return [json.dumps(kept, sort_keys=True), *self.messages] if kept else self.messages
+        return [repr(kept), *self.messages] if kept else self.messages
 
     @cached_property
     def prefill(self) -> str:

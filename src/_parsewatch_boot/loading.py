@@ -1,0 +1,33 @@
+"""Loading parsewatch itself, once there is a reason to."""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# What a library raises when it is not the version that was expected.
+MISMATCH = (ImportError, AttributeError, TypeError)
+
+_is_broken = False
+
+
+def load(module: str, name: str) -> Any:
+    """Something in `parsewatch._wire`; None if that cannot be imported."""
+    global _is_broken
+    if _is_broken:
+        return None
+    try:
+        return getattr(__import__(f"parsewatch._wire.{module}", fromlist=[name]), name)
+    except MISMATCH as error:
+        _is_broken = True
+        if sys.stderr is not None:
+            sys.stderr.write(f"parsewatch: {sys.executable} is not watched: cannot import parsewatch: {error}\n")
+        return None
+
+
+def report_moved(seam: str, error: Exception) -> None:
+    if report := load("automatic", "report_moved"):
+        report(seam, error)

@@ -1,0 +1,66 @@
+"""Hearing of what json_repair and pydantic are given. Nothing listens until a model has been asked."""
+
+from __future__ import annotations
+
+from _thread import _local
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    Function = Callable[..., Any]
+
+listeners: list[Any] = []
+
+
+def tapping_repair(repair_json: Function) -> Function:
+    def repair(*args: Any, **kwargs: Any) -> Any:
+        result = repair_json(*args, **kwargs)
+        for listener in listeners:
+            listener.repaired(args[0] if args else kwargs.get("json_str"), result)
+        return result
+
+    return repair
+
+
+def pickling_plainly(_reduce: Function) -> Function:
+    """With any plugin, pydantic puts each validator in a wrapper that cannot be unpickled."""
+    return lambda wrapper, protocol: wrapper._schema_validator.__reduce_ex__(protocol)
+
+
+class _Inputs(_local):
+    def __init__(self) -> None:
+        self.by_validation: dict[_Validation, Any] = {}
+
+
+_inputs = _Inputs()
+
+
+class _Validation:
+    """pydantic's handler for one way of calling one validator."""
+
+    def __init__(self, schema: Any, *, is_json: bool) -> None:
+        self.schema, self.is_json = schema, is_json
+
+    def on_enter(self, input: Any = None, *_: Any, **__: Any) -> None:
+        # The SDKs validate the answer's text as a string, which says nothing of its content.
+        if listeners and (self.is_json or type(input) in (dict, list)):
+            _inputs.by_validation[self] = input
+
+    def on_success(self, _result: Any) -> None:
+        self.on_exception(None)
+
+    def on_exception(self, error: Exception | None) -> None:
+        if listeners and self in _inputs.by_validation:
+            listeners[0].validated(self, _inputs.by_validation.pop(self), error)
+
+    on_error = on_exception
+
+
+class _Plugin:
+    def new_schema_validator(self, schema: Any, *_: Any, **__: Any) -> tuple[_Validation, _Validation, None]:
+        return _Validation(schema, is_json=False), _Validation(schema, is_json=True), None
+
+
+pydantic_plugin = _Plugin()

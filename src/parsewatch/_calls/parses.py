@@ -1,0 +1,120 @@
+"""A parse that was overheard, as evidence. It finds its answer by the text alone, whichever thread or task parses."""
+
+import traceback
+from itertools import islice
+from types import FrameType
+from typing import Any, NamedTuple
+
+from parsewatch._calls.attempt import Attempt
+from parsewatch._calls.book import book
+from parsewatch._calls.owners import current_owner
+from parsewatch._calls.places import place_of
+from parsewatch._calls.recall import SHORTEST_PART
+from parsewatch._calls.settling import Parse, Parsed, finding_of
+from parsewatch._calls.timing import is_stale
+from parsewatch._calls.wording import Wording, scalars
+from parsewatch._events import Outcome
+from parsewatch._reading.reader import read_reply
+from parsewatch._reading.shapes import ANY_JSON, Text
+
+_MOST_FRAMES = 40
+_BROKEN = (Outcome.MALFORMED_JSON, Outcome.UNBALANCED_JSON)
+_MENDABLE = (Outcome.PARSER_FAILED, Outcome.MALFORMED_JSON)
+
+
+class Heard(NamedTuple):
+    text: str
+    is_json: bool
+    """Whether the parser could read it."""
+    is_valid: bool | None = None
+    """What a validator said, if it was one."""
+    value: Any = None
+
+    @property
+    def is_failure(self) -> bool:
+        return not self.is_json or self.is_valid is False
+
+
+class _Match(NamedTuple):
+    attempt: Attempt
+    part: int
+    is_most: bool
+
+
+def hear(heard: Heard, caller: FrameType) -> None:
+    given, parser = Wording(heard.text), (id(caller.f_code), caller.f_lasti, heard.is_valid is None)
+    with book.lock:
+        match = _best(heard, given, parser)
+    if match is None or _is_inner_parse(caller) or (heard.is_failure and not _wants_json(match.attempt)):
+        return
+    attempt = match.attempt
+    earlier, reply, own = attempt.evidence.parsed or Parsed(), attempt.evidence.reply, attempt.evidence.own
+    parse = earlier.parts.get(match.part, Parse())
+    # Programs try one way of cutting the text after another, so for syntax one success is enough.
+    is_valid = parse.is_valid if heard.is_valid is None or not match.is_most else heard.is_valid
+    parts = {**earlier.parts, match.part: Parse(parse.is_json or heard.is_json, is_valid)}
+    site = place_of(traceback.walk_stack(caller)) if heard.is_failure else earlier.site
+    parsers = (*earlier.parsers[-_MOST_FRAMES:], parser)
+    evidence: dict[str, Any] = {"parsed": Parsed(parts, len(reply.arguments) if reply else 0, site, parsers)}
+
+    if reply is not None and own is not None and own.outcome is Outcome.UNVERIFIED:
+        finding = finding_of(read_reply(reply, ANY_JSON), ANY_JSON)
+        is_telling = not finding.is_failure or (match.is_most and finding.outcome in _BROKEN)
+        evidence["own"] = finding if heard.is_failure or is_telling else own
+    raised = attempt.evidence.raised
+    if raised is not None and evidence["parsed"].is_read and raised.finding.outcome in _MENDABLE:
+        evidence["raised"] = None
+    book.tell(attempt, None, evidence)
+
+
+def _best(heard: Heard, given: Wording, parser: object) -> _Match | None:
+    """The newest answer with that text which this parser has not yet been given, and this task's before another's."""
+    memory = book.memory
+    may_be_piece = not heard.is_failure and isinstance(heard.value, dict | list) and len(given.letters) >= SHORTEST_PART
+    found = [
+        match
+        for attempt in memory.index.likely(given)
+        if (match := _match(attempt, given, heard.value if may_be_piece else None))
+        and (not is_stale(attempt) if heard.is_failure else attempt in memory.completions)
+    ]
+    if len(found) < 2:
+        return found[0] if found else None
+    owner = current_owner()
+
+    def rank(match: _Match) -> tuple[bool, bool, bool, bool, bool, int]:
+        attempt, parsed = match.attempt, match.attempt.evidence.parsed
+        is_literal = given.text in attempt.wordings[match.part].text
+        is_new = parsed is None or parser not in parsed.parsers
+        home = memory.homes.get(attempt)
+        is_own = home is not None and home.recall.latest(owner) is attempt
+        return match.is_most, is_own and is_new, is_literal, is_new, is_own, attempt.order
+
+    return max(found, key=rank)
+
+
+def _match(attempt: Attempt, given: Wording, piece: Any) -> _Match | None:
+    """The text has to stand in the answer and be half of it, or its value. What was parsed well may be any piece."""
+    found = None
+    for part, wording in enumerate(attempt.wordings):
+        if given.letters in wording.letters if given.letters else given.text == wording.text:
+            if 2 * len(given.letters) >= len(wording.letters) or given.key == wording.key:
+                found = _Match(attempt, part, True)
+            elif found is None and next(scalars(piece), None) is not None:
+                found = _Match(attempt, part, False)
+    return found
+
+
+def _is_inner_parse(caller: FrameType) -> bool:
+    """Our own reading runs the application's validators, and json_repair tries `json` first."""
+    names = (str(frame.f_globals.get("__name__")) for frame, _ in islice(traceback.walk_stack(caller), _MOST_FRAMES))
+    return any(name.startswith(("parsewatch._reading", "json_repair")) for name in names)
+
+
+def _wants_json(attempt: Attempt) -> bool:
+    """Programs also try `json.loads` on plain text."""
+    own, reply = attempt.evidence.own, attempt.evidence.reply
+    if own is not None and own.shape is not None:
+        return not isinstance(own.shape, Text)
+    return (
+        attempt.sent is not None and reply is not None and not reply.arguments and attempt.sent.question.mentions_json
+    )

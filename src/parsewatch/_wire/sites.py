@@ -1,0 +1,26 @@
+"""The step of a request that no watch is around: its call site, in words that a person can search their code for."""
+
+import re
+from typing import TYPE_CHECKING
+
+from parsewatch._calls.options import UNNAMED
+
+if TYPE_CHECKING:
+    from _parsewatch_boot.stacks import Origin, Place
+
+# A class's name. Any other title may be made from a prompt.
+_TITLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,59}")
+
+
+def step_of(origin: "Origin", title: object) -> str:
+    """Such as `app.remember > mem0.Memory.add [Facts]`, outermost first."""
+    functions = " > ".join(map(_name, reversed(origin.places))) or UNNAMED
+    return f"{functions} [{title}]" if isinstance(title, str) and _TITLE.fullmatch(title) else functions
+
+
+def _name(place: "Place") -> str:
+    module, code, is_own = place
+    if code.co_name == "<module>":
+        return module
+    function = getattr(code, "co_qualname", code.co_name).replace(".<locals>", "")
+    return f"{module if is_own else module.partition('.')[0]}.{function}"

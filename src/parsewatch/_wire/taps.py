@@ -1,0 +1,127 @@
+"""Hearing what the application's own parsers make of the answers: json, json_repair and pydantic."""
+
+import functools
+import json
+import sys
+from types import FrameType
+from typing import Any
+
+from _parsewatch_boot import parsers
+from parsewatch._calls.book import book
+from parsewatch._calls.parses import Heard, hear
+from parsewatch._interrupts import is_interrupt, pass_interrupt
+from parsewatch._reading.reader import MAX_BYTES
+from parsewatch._runtime import runtime
+
+# What these parse is an envelope, once for every chunk of a stream.
+_TRANSPORTS = ("parsewatch.", "httpx", "requests.", "aiohttp.", "botocore.", "openai._", "anthropic._streaming")
+_WITH_FIELDS = ("model", "typed-dict", "dataclass", "arguments")
+
+
+def install() -> None:
+    if not parsers.listeners:
+        parsers.listeners.append(_Listener())
+        _tap_json()
+
+
+def _tap_json() -> None:
+    """`json.loads` and `JSONDecoder.decode` both come here."""
+    raw_decode = json.JSONDecoder.raw_decode
+
+    @functools.wraps(raw_decode)
+    def tapped(self: json.JSONDecoder, s: str, idx: int = 0) -> tuple[Any, int]:
+        try:
+            result = raw_decode(self, s, idx)
+        except ValueError as error:
+            _decoded(s, idx, None, error)
+            raise
+        # A success matters only to an answer that waits. Text that is left over may yet make it a failure.
+        if book.memory.completions or result[1] != len(s):
+            _decoded(s, idx, result, None)
+        return result
+
+    json.JSONDecoder.raw_decode = tapped  # type: ignore[method-assign]
+
+
+def _decoded(text: str, start: int, result: tuple[Any, int] | None, error: ValueError | None) -> None:
+    if not book.memory.index or len(text) > MAX_BYTES:
+        return
+    try:
+        if error is not None:
+            pass_interrupt(error)
+        caller, is_whole = _caller()
+        if caller is None or str(caller.f_globals.get("__name__")).startswith(_TRANSPORTS):
+            return
+        if result is None or (is_whole and text[result[1] :].strip()):
+            hear(Heard(text[start:], is_json=False), caller)
+        else:
+            hear(Heard(text[start : result[1]], is_json=True, value=result[0]), caller)
+    except Exception as fault:
+        runtime.problem("internal_error", "cannot follow the application's parser", fault)
+
+
+def _caller() -> tuple[FrameType | None, bool]:
+    """Whoever called into the json module, and whether it was to have the whole text parsed."""
+    frame: FrameType | None = sys._getframe(3)
+    is_whole = False
+    while frame is not None and frame.f_globals.get("__name__") in ("json", "json.decoder"):
+        frame, is_whole = frame.f_back, True
+    return frame, is_whole
+
+
+class _Listener:
+    def repaired(self, text: object, result: Any) -> None:
+        """json_repair does not raise. It gives up by returning something that is no object or list."""
+        if not isinstance(text, str) or not book.memory.index:
+            return
+        with runtime.guard("cannot follow the application's parser"):
+            result = result[0] if isinstance(result, tuple) else result
+            is_json = result.startswith(("{", "[")) if isinstance(result, str) else isinstance(result, dict | list)
+            hear(Heard(text, is_json, value=result), sys._getframe(2))
+
+    def validated(self, validation: Any, given: Any, error: Exception | None) -> None:
+        if not (book.memory.index if error else book.memory.completions) or (error and is_interrupt(error)):
+            return
+        try:
+            if (text := _as_text(given, validation.is_json)) is not None:
+                is_json = not (validation.is_json and _is_syntax_error(error))
+                is_valid = error is None if is_json and _has_fields(validation) else None
+                hear(Heard(text, is_json, is_valid, value=None if validation.is_json else given), sys._getframe(2))
+        except Exception as fault:
+            runtime.problem("internal_error", "cannot follow the application's parser", fault)
+
+
+def _as_text(given: Any, is_json: bool) -> str | None:
+    """None for what cannot be an answer, such as data with other objects in it."""
+    if is_json:
+        return (
+            given
+            if isinstance(given, str)
+            else bytes(given).decode(errors="replace")
+            if isinstance(given, bytes | bytearray)
+            else None
+        )
+    try:
+        return json.dumps(given, ensure_ascii=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        pass_interrupt(error)
+        return None
+
+
+def _is_syntax_error(error: Any) -> bool:
+    is_single = hasattr(error, "error_count") and error.error_count() == 1
+    return is_single and error.errors(include_url=False)[0]["type"] == "json_invalid"
+
+
+@functools.lru_cache(maxsize=1024)
+def _has_fields(validation: Any) -> bool:
+    """A validator of any dict accepts every answer, which says nothing."""
+    nodes, seen = [validation.schema], set()
+    while nodes:
+        node = nodes.pop()
+        if isinstance(node, dict) and node.get("type") in _WITH_FIELDS:
+            return True
+        if isinstance(node, dict | list | tuple) and id(node) not in seen:
+            seen.add(id(node))
+            nodes += node.values() if isinstance(node, dict) else node
+    return False
