@@ -1,4 +1,4 @@
-"""Hearing of what json_repair and pydantic are given. Nothing listens until a model has been asked."""
+"""Hearing of what lenient parsers and pydantic are given. Nothing listens until a model has been asked."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 listeners: list[Any] = []
 
 
-def tapping_repair(repair_json: Function) -> Function:
+def tapping_repair(parse: Function) -> Function:
     def repair(*args: Any, **kwargs: Any) -> Any:
-        result = repair_json(*args, **kwargs)
+        result = parse(*args, **kwargs)
         for listener in listeners:
             listener.repaired(args[0] if args else kwargs.get("json_str"), result)
         return result

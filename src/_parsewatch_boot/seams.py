@@ -84,6 +84,8 @@ SEAMS: tuple[tuple[str, str, Wrap], ...] = (
     (_DSPY, "StdlibAsyncTransport._do_stream", _requests("dspy", "send_async", _of_request)),
     ("json_repair.json_repair", "repair_json", parsers.tapping_repair),
     ("json_repair", "repair_json", parsers.tapping_repair),
+    ("yaml", "load", parsers.tapping_repair),
+    ("ast", "literal_eval", parsers.tapping_repair),
     ("pydantic.plugin._schema_validator", "PluggableSchemaValidator.__reduce_ex__", parsers.pickling_plainly),
     ("asyncio.base_events", "BaseEventLoop.create_task", stacks.carrying_to_task),
     ("uvloop", "Loop.create_task", stacks.carrying_to_task),

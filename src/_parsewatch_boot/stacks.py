@@ -22,12 +22,13 @@ _GO_BETWEENS = """
     pydantic pydantic_core simplejson json_repair jsonschema yaml httpx httpx2 httpcore anyio requests urllib3 aiohttp
     botocore aiobotocore boto3 tenacity stamina backoff wrapt joblib gevent openai anthropic google groq mistralai
     cohere ollama litellm huggingface_hub instructor pydantic_ai pydantic_graph langchain langgraph agents dspy
-    llama_index opentelemetry openinference sentry_sdk langsmith"""
+    llama_index workflows opentelemetry openinference sentry_sdk langsmith"""
 _OURS = ("parsewatch", "_parsewatch_boot")
 # Beyond these is only whoever runs the loop or started the process.
 _LAST_MODULES = ("asyncio.events", "multiprocessing.process", "billiard.process")
 _STANDARD_LIBRARY = os.path.dirname(os.__file__)
 _MOST_MODULES = 10_000
+_IS_NESTED = 0x10  # inspect.CO_NESTED
 
 _modules: dict[object, tuple[str, bool] | None] = {}
 
@@ -103,13 +104,22 @@ def identity(frame: FrameType) -> tuple[int, int]:
 
 def carrying_to_task(create_task: Function) -> Function:
     def create(*args: Any, **kwargs: Any) -> Any:
-        token = _of_task.set(origin())
+        token = _of_task.set(here := origin())
         try:
+            if kwargs.get("context") is not None:  # As `asyncio.run` passes.
+                _set_in(kwargs["context"], here)
             return create_task(*args, **kwargs)
         finally:
             _of_task.reset(token)
 
     return create
+
+
+def _set_in(context: Any, here: Origin) -> None:
+    try:  # noqa: SIM105
+        context.run(_of_task.set, here)
+    except RuntimeError:  # It is the current one.
+        pass
 
 
 def carrying_to_thread(submit: Function) -> Function:
@@ -141,6 +151,8 @@ def _add(places: list[Place], place: Place) -> None:
     # Lambdas and comprehensions have no name to find, and a module's top level is only where everything starts.
     if code.co_name[0] == "<" and (code.co_name != "<module>" or has_own):
         return
+    if code.co_flags & _IS_NESTED and not is_own:  # In a package, that is most often a decorator's wrapper.
+        return
     if (is_own and not has_own) or (len(places) < 2 and is_own == has_own and place not in places):
         places.append(place)
 
@@ -149,7 +161,7 @@ def _described(namespace: dict[str, Any]) -> tuple[str, bool] | None:
     name, path = module_name(namespace), str(namespace.get("__file__", ""))
     package = name.partition(".")[0]
     if "site-packages" in path or "dist-packages" in path:
-        is_go_between = package in (*_GO_BETWEENS.split(), *_OURS) or package.startswith("langchain_")
+        is_go_between = package in (*_GO_BETWEENS.split(), *_OURS) or package.startswith(("langchain_", "llama_index_"))
         return None if is_go_between else (name, False)
     is_pythons = package in sys.stdlib_module_names and (not path or path.startswith(_STANDARD_LIBRARY))
     return None if is_pythons or package in _OURS or name == "None" else (name, True)

@@ -5,6 +5,9 @@ application: a SIGALRM timeout, or Celery's soft time limit.
 """
 
 import inspect
+import os
+import signal
+import threading
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +27,24 @@ def ignoring(kind: type[Exception]) -> Iterator[None]:
         yield
     except kind as error:
         pass_interrupt(error)
+
+
+@contextmanager
+def putting_off_sigterm() -> Iterator[None]:
+    """For short work that must not stop half way. A pool ends its workers just as they count what waits."""
+    is_fatal = (
+        threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+    )
+    received: list[int] = []
+    if is_fatal:
+        signal.signal(signal.SIGTERM, lambda number, _: received.append(number))
+    try:
+        yield
+    finally:
+        if is_fatal:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        for number in received:
+            os.kill(os.getpid(), number)
 
 
 def is_interrupt(error: BaseException) -> bool:

@@ -16,7 +16,7 @@ from parsewatch._hooks.capture import Capture, FixtureWriter
 from parsewatch._hooks.log import UnreadableLog
 from parsewatch._hooks.records import Sink, tell_sink
 from parsewatch._hooks.span import mark_span
-from parsewatch._interrupts import ignoring, pass_interrupt
+from parsewatch._interrupts import ignoring, pass_interrupt, putting_off_sigterm
 from parsewatch._metrics import catalogue
 from parsewatch._metrics.ledger import MAX_STEPS, OTHER, Expectations, Ledger, Reason, StepMeter
 from parsewatch._metrics.memory import MemoryStore
@@ -146,6 +146,8 @@ class Runtime:
 
     def at_exit(self, provider_too: bool = False) -> None:
         if self.export.has_started:
+            with ignoring(Exception), putting_off_sigterm():
+                self._before_flush()
             with ignoring(Exception):
                 self.flush(FLUSH_SECONDS, provider_too=provider_too)
             with ignoring(Exception):

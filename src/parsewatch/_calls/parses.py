@@ -45,7 +45,9 @@ def hear(heard: Heard, caller: FrameType) -> None:
     given, parser = Wording(heard.text), (id(caller.f_code), caller.f_lasti, heard.is_valid is None)
     with book.lock:
         match = _best(heard, given, parser)
-    if match is None or _is_inner_parse(caller) or (heard.is_failure and not _wants_json(match.attempt)):
+    if match is None or _is_inner_parse(caller):
+        return
+    if heard.is_failure and (not _wants_json(match.attempt) or _is_partial(heard, given, match)):
         return
     attempt = match.attempt
     earlier, reply, own = attempt.evidence.parsed or Parsed(), attempt.evidence.reply, attempt.evidence.own
@@ -105,9 +107,17 @@ def _match(attempt: Attempt, given: Wording, piece: Any) -> _Match | None:
 
 
 def _is_inner_parse(caller: FrameType) -> bool:
-    """Our own reading runs the application's validators, and json_repair tries `json` first."""
+    """Our own reading runs the application's validators and repairs, and json_repair tries `json` first."""
     names = (str(frame.f_globals.get("__name__")) for frame, _ in islice(traceback.walk_stack(caller), _MOST_FRAMES))
     return any(name.startswith(("parsewatch._reading", "json_repair")) for name in names)
+
+
+def _is_partial(heard: Heard, given: Wording, match: _Match) -> bool:
+    """Frameworks parse a stream at each chunk, which fails until it is whole."""
+    reply, whole = match.attempt.evidence.reply, match.attempt.wordings[match.part]
+    if heard.is_json or reply is None or not reply.was_streamed:
+        return False
+    return whole.letters.startswith(given.letters) and given.text.strip() != whole.text.strip()
 
 
 def _wants_json(attempt: Attempt) -> bool:

@@ -52,6 +52,10 @@ class Question:
     def is_from_a_handler(self) -> bool:
         return self._handler is not None
 
+    def is_from_a_new_handler(self, earlier: "Question") -> bool:
+        """A whole program may run in one, as in `except RuntimeError: asyncio.run(main())`."""
+        return self._handler not in (None, earlier._handler)
+
     def quotes(self, answer: str) -> bool:
         return bool(answer) and answer in _text_of(self._messages)
 
@@ -75,7 +79,7 @@ class Question:
 
     def handles_failure_of(self, earlier: "Question", answer: str) -> bool:
         """Whether it is sent from an `except` block that stood around the earlier request, or quotes its answer."""
-        if not self._handler or self._handler == earlier._handler:
+        if self._handler is None or not self.is_from_a_new_handler(earlier):
             return False
         # A request for prose, such as an apology, does not stand in for one for JSON.
         stands_in = not self._may_be_cache_miss and (self.keys is not None or earlier.keys is None)

@@ -106,7 +106,7 @@ class Retries:
         newest = islice(reversed(self._open.values()), _MOST_QUOTED if question.is_from_a_handler else 0)
         for inquiry in [each for filed in newest for each in islice(filed, _MOST_QUOTED)]:
             answers = (wording.text for wording in inquiry.latest.wordings if len(wording.text) >= SHORTEST_PART)
-            if any(map(question.quotes, answers)):
+            if question.is_from_a_new_handler(_question_of(inquiry.latest)) and any(map(question.quotes, answers)):
                 yield inquiry, False
         for start in reversed(starts):
             yield from ((each, True) for each in self._filed(start, question, own) if _wanted_json(each.last_failed))

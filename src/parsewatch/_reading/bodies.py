@@ -82,10 +82,7 @@ class Body:
 
     def replies(self) -> list[Reply]:
         """Empty if the body holds no completion, or none so far."""
-        streamed = [each.reply() for _, each in sorted(self._choices.items()) if each.saw_answer]
-        for reply in streamed:
-            reply.may_be_cut &= not self._has_end_mark
-        return self._whole or streamed
+        return self._whole or [each.reply() for _, each in sorted(self._choices.items()) if each.saw_answer]
 
     def _add_data(self, data: Any) -> None:
         if not self._is_stream:

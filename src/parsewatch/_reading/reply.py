@@ -27,6 +27,7 @@ class Reply:
     data: Any = NO_DATA
     is_foreign = False
     """Not an answer of any kind that we know, such as an open file."""
+    was_streamed = False
     may_be_cut: bool = False
     """A stream that ended with no stop reason."""
 

@@ -90,5 +90,5 @@ class Assembler:
         reply.arguments = tuple(parts[0] if len(parts) == 1 else "".join(parts) for parts in self._arguments.values())
         reply.tools, reply.has_other_output = tuple(self._tools.values()), self._has_other_output
         reply.stop, reply.model, reply.id = self._stop, self._model, self._id
-        reply.may_be_cut = self.saw_answer and self._stop is None
+        reply.was_streamed, reply.may_be_cut = True, self.saw_answer and self._stop is None
         return reply

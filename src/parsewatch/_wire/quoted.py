@@ -9,8 +9,8 @@ from parsewatch._reading.paths import select
 
 _TEXTS = "content content.*.text content.parts.*.text parts.*.text"
 # The prompt has to ask for it: a schema may as well be the subject of a question, or describe a tool.
-_ASKS = re.compile(r"(?i)\b(?:respon(?:d|se)|reply|answer|return|output|provide)\b")
-_INTRODUCES = re.compile(r"(?i)schema[^{}]{0,80}(?=\{\s*\")")
+_ASKS = re.compile(r"(?i)\b(?:respon(?:d|se)|reply|answer|return|output|provide)\b|\bschema to follow\b")
+_INTRODUCES = re.compile(r"(?i)schema[^{}]{0,80}(?=\{\{?\s*\")")
 _OF_A_TOOL = re.compile(r"(?i)\b(?:tool|function|argument|parameter|input)s?\b[^.\n]{0,40}\Z")
 _LONGEST_LEAD = 250
 _MOST_TRIES = 5
@@ -33,9 +33,12 @@ def _role(message: Any) -> Any:
 def _last_in(text: str) -> dict[str, Any] | None:
     for lead in reversed(list(_INTRODUCES.finditer(text))[-_MOST_TRIES:]):
         before = text[max(0, lead.start() - _LONGEST_LEAD) : lead.start()]
-        if _ASKS.search(before) and not _OF_A_TOOL.search(before):
+        if _ASKS.search(before + lead.group()) and not _OF_A_TOOL.search(before):
+            quoted = text[lead.end() :]
+            if quoted.startswith("{{"):  # Escaped for a template that was never filled in.
+                quoted = quoted.replace("{{", "{").replace("}}", "}")
             with ignoring(ValueError), ignoring(RecursionError):
-                schema, _ = json.JSONDecoder().raw_decode(text, lead.end())
+                schema, _ = json.JSONDecoder().raw_decode(quoted)
                 if isinstance(schema.get("properties"), dict) or schema.get("type") == "array":
                     return dict(schema)
     return None

@@ -1,4 +1,4 @@
-"""Hearing what the application's own parsers make of the answers: json, json_repair and pydantic."""
+"""Hearing what the application's own parsers make of the answers: json, the lenient ones, and pydantic."""
 
 import functools
 import json
@@ -15,6 +15,7 @@ from parsewatch._runtime import runtime
 
 # What these parse is an envelope, once for every chunk of a stream.
 _TRANSPORTS = ("parsewatch.", "httpx", "requests.", "aiohttp.", "botocore.", "openai._", "anthropic._streaming")
+_LENIENT = ("json_repair", "yaml", "_parsewatch_boot")
 _WITH_FIELDS = ("model", "typed-dict", "dataclass", "arguments")
 
 
@@ -49,10 +50,12 @@ def _decoded(text: str, start: int, result: tuple[Any, int] | None, error: Value
     try:
         if error is not None:
             pass_interrupt(error)
-        caller, is_whole = _caller()
-        if caller is None or str(caller.f_globals.get("__name__")).startswith(_TRANSPORTS):
+        nearest = sys._getframe(1).f_back or sys._getframe(1)
+        caller = _beyond(("json",), nearest)
+        if str(caller.f_globals.get("__name__")).startswith(_TRANSPORTS):
             return
-        if result is None or (is_whole and text[result[1] :].strip()):
+        # `loads` refuses text that is left over, and `raw_decode` does not.
+        if result is None or (caller is not nearest and text[result[1] :].strip()):
             hear(Heard(text[start:], is_json=False), caller)
         else:
             hear(Heard(text[start : result[1]], is_json=True, value=result[0]), caller)
@@ -60,24 +63,22 @@ def _decoded(text: str, start: int, result: tuple[Any, int] | None, error: Value
         runtime.problem("internal_error", "cannot follow the application's parser", fault)
 
 
-def _caller() -> tuple[FrameType | None, bool]:
-    """Whoever called into the json module, and whether it was to have the whole text parsed."""
-    frame: FrameType | None = sys._getframe(3)
-    is_whole = False
-    while frame is not None and frame.f_globals.get("__name__") in ("json", "json.decoder"):
-        frame, is_whole = frame.f_back, True
-    return frame, is_whole
+def _beyond(packages: tuple[str, ...], frame: FrameType) -> FrameType:
+    """The frame that called into these packages."""
+    while frame.f_back is not None and str(frame.f_globals.get("__name__")).partition(".")[0] in packages:
+        frame = frame.f_back
+    return frame
 
 
 class _Listener:
     def repaired(self, text: object, result: Any) -> None:
-        """json_repair does not raise. It gives up by returning something that is no object or list."""
+        """A lenient parser gives up by returning something that is no object or list."""
         if not isinstance(text, str) or not book.memory.index:
             return
         with runtime.guard("cannot follow the application's parser"):
             result = result[0] if isinstance(result, tuple) else result
             is_json = result.startswith(("{", "[")) if isinstance(result, str) else isinstance(result, dict | list)
-            hear(Heard(text, is_json, value=result), sys._getframe(2))
+            hear(Heard(text, is_json, value=result), _beyond(_LENIENT, sys._getframe(1)))
 
     def validated(self, validation: Any, given: Any, error: Exception | None) -> None:
         if not (book.memory.index if error else book.memory.completions) or (error and is_interrupt(error)):
@@ -94,13 +95,8 @@ class _Listener:
 def _as_text(given: Any, is_json: bool) -> str | None:
     """None for what cannot be an answer, such as data with other objects in it."""
     if is_json:
-        return (
-            given
-            if isinstance(given, str)
-            else bytes(given).decode(errors="replace")
-            if isinstance(given, bytes | bytearray)
-            else None
-        )
+        text = given.decode(errors="replace") if isinstance(given, bytes | bytearray) else given
+        return text if isinstance(text, str) else None
     try:
         return json.dumps(given, ensure_ascii=False)
     except (TypeError, ValueError, RecursionError) as error:

@@ -34,34 +34,46 @@ def _follow(response: dict[str, Any], exchange: Exchange, *, is_stream: bool, mo
     if name not in response:
         exchange.take_whole(response)
     else:
-        response[name] = body = (_Events if is_stream else _Body)(response[name], exchange)
+        response[name] = body = (_Stream if is_stream else _Body)(response[name], exchange)
         exchange.listen(body, lambda alive: bool(alive.is_closed))
 
 
-class _Unread(Proxy):
+class _Stream(Proxy):
+    """A stream of events, or urllib3's response."""
+
     is_closed = False
 
     def __init__(self, original: Any, exchange: Exchange) -> None:
         super().__init__(original)
         self._exchange = exchange
 
+    def __iter__(self) -> Iterator[Any]:
+        return Tee(iter(self._original), self._exchange)
+
+    def read(self, amt: int | None = None, **options: Any) -> bytes:
+        self._exchange.pull()
+        try:
+            part: bytes = self._original.read(amt, **options)
+        except BaseException as error:
+            self._exchange.fail(error)
+            raise
+        self._exchange.feed(part)
+        if amt is None or (amt and not part):
+            self._exchange.finish()
+        return part
+
     def close(self) -> None:
         self.is_closed = True
         self._original.close()
 
 
-class _Events(_Unread):
-    def __iter__(self) -> Iterator[Any]:
-        return Tee(iter(self._original), self._exchange)
-
-
-class _Body(_Unread):
+class _Body(_Stream):
     """A StreamingBody. Its iterators read through whatever they are called on."""
 
     def __getattr__(self, name: str) -> Any:
-        return (
-            getattr(type(self._original), name).__get__(self) if name.startswith("iter_") else super().__getattr__(name)
-        )
+        if name.startswith("iter_"):
+            return getattr(type(self._original), name).__get__(self)
+        return super().__getattr__(name)
 
     def __iter__(self) -> Any:
         return self.iter_chunks()
@@ -70,19 +82,7 @@ class _Body(_Unread):
         return type(self._original).__next__(self)
 
     def __enter__(self) -> Any:
-        return self._original.__enter__()
+        return _Stream(self._original.__enter__(), self._exchange)
 
     def __exit__(self, *error: Any) -> Any:
         return self._original.__exit__(*error)
-
-    def read(self, amt: int | None = None) -> bytes:
-        self._exchange.pull()
-        try:
-            part: bytes = self._original.read(amt)
-        except BaseException as error:
-            self._exchange.fail(error)
-            raise
-        self._exchange.feed(part)
-        if amt is None or (amt and not part):
-            self._exchange.finish()
-        return part
