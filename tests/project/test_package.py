@@ -44,6 +44,12 @@ def test_imports_run_one_way_and_the_reader_is_pure():
                 assert package not in ("os", "logging", "prometheus_client") and name not in ("_log", "_files"), path
 
 
+def test_what_starts_every_process_imports_the_package_only_on_demand():
+    for path in (ROOT / "src/_parsewatch_boot").rglob("*.py"):
+        packages = {module.partition(".")[0] for module in imports_of(path)}
+        assert packages <= {"_parsewatch_boot", *sys.stdlib_module_names}, path
+
+
 def test_import_loads_nothing_heavy_and_starts_nothing(tmp_path):
     source = """
     import sys, threading, parsewatch
@@ -94,6 +100,11 @@ def test_it_installs_and_runs_outside_the_checkout(origin, tmp_path):
 
     parsewatch = tmp_path / "env/bin/parsewatch"
     assert "Understood ratio: 46.4%" in finish([parsewatch, "demo"], cwd=tmp_path).stdout
+    app = script(tmp_path, "import importlib.metadata as m; print(*m.entry_points(group='pydantic').names)")[1]
+    watched = finish(
+        [parsewatch, "run", "--textfile", "out.prom", "--", tmp_path / "env/bin/python", app], cwd=tmp_path
+    )
+    assert watched.stdout == "parsewatch\n"
     written = finish([parsewatch, "export", "."], cwd=tmp_path).stdout.split()
     assert len(written) == 20
     assert all((tmp_path / name).read_bytes() == (ROOT / name).read_bytes() for name in written)

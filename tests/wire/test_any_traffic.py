@@ -182,3 +182,11 @@ def test_a_later_patch_of_the_class_still_takes_effect(metrics):
     with mock.patch.object(httpx.Client, "send", return_value=httpx.Response(200, json=chat(GOOD))), pw.watch("step"):
         assert post(500).status_code == 200
     assert metrics.outcomes() == {"unverified": 1}
+
+
+@pytest.mark.parametrize(("text", "key", "outcome"), [("Thank you for", None, "truncated"), (GOOD, "items", "ok")])
+def test_an_end_mark_with_no_stop_reason_does_not_show_that_free_text_is_whole(text, key, outcome, metrics):
+    events = "".join(f"data: {each}\n\n" for each in [*map(json.dumps, chat_chunks(text, None)), "[DONE]"])
+    with pw.watch("step", key=key):
+        post(httpx.Response(200, text=events, headers={"content-type": "text/event-stream"}))
+    assert metrics.outcomes() == {outcome: 1}

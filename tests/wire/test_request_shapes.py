@@ -1,6 +1,7 @@
 """The shape that a request declares, in each provider's words, and how loosely it is checked."""
 
 import json
+import re
 
 import pytest
 from pydantic import BaseModel
@@ -56,6 +57,12 @@ def structured(schema):
         ("/v1/responses", response, {"text": {"format": {"type": "json_schema", "schema": ITEMS}}}),
         ("/v1/messages", message, {"output_config": {"format": {"type": "json_schema", "schema": ITEMS}}}),
         ("/v1/messages", message, {"system": f"Respond with JSON that fits the schema {json.dumps(ITEMS)}"}),
+        ("/v1/messages", message, {"system": f"A JSON schema to follow:\n{json.dumps(ITEMS)}"}),
+        (
+            "/v1/messages",
+            message,
+            {"system": "Reply in this schema: " + re.sub("[{}]", r"\g<0>\g<0>", json.dumps(ITEMS))},
+        ),
         ("/v1/models/m:rawPredict", message, {"output_format": {"schema": ITEMS}}),
         (GEMINI, gemini, {"generationConfig": {"responseJsonSchema": ITEMS}}),
         (GEMINI, gemini, {"generationConfig": {"response_schema": IN_DIALECT}}),

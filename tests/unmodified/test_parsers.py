@@ -1,0 +1,167 @@
+"""What the program's own parsers make of an answer is evidence. Each function of the program is one case."""
+
+import pytest
+from support.provider import run_unmodified
+
+pytestmark = pytest.mark.xdist_group("parsers")
+
+PROGRAM = """
+import ast, json, re, threading
+from contextlib import suppress
+import httpx, json_repair, pydantic, yaml
+from asking import URL, ask as send, body
+
+class Item(pydantic.BaseModel):
+    name: str
+    qty: int
+
+class Order(pydantic.BaseModel):
+    items: list[Item]
+
+class Lenient(pydantic.BaseModel):
+    items: list[Item] = []
+
+JSON = {"response_format": {"type": "json_object"}}
+
+def schema(model):
+    untitled = {**model.model_json_schema(), "title": "?"}
+    return {"response_format": {"type": "json_schema", "json_schema": {"schema": untitled}}}
+
+def plain_loads(n): json.loads(send(f"good: {n}"))
+def never_parsed(n): send(f"good: {n}")
+def fence_breaks_loads(n): json.loads(send(f"fenced: {n}", **JSON))
+def prompt_mentions_json(n): json.loads(send(f"fenced: as JSON {n}"))
+def prose_for_json(n): json.loads(send(f"prose: as JSON {n}"))
+def loads_tried_on_plain_text(n): json.loads(send(f"prose: tell me {n}"))
+def fence_breaks_pydantic(n): Order.model_validate_json(send(f"fenced: {n}", **JSON))
+def validator_refuses(n): Order(**json.loads(send(f"mistyped: {n}", **JSON)))
+def adapter_refuses(n): pydantic.TypeAdapter(Order).validate_json(send(f"mistyped: {n}", **JSON))
+def default_hides_a_key(n): Lenient.model_validate_json(send(f"misnamed: {n}", **schema(Lenient)))
+def no_schema_no_error(n): json.loads(send(f"misnamed: {n}", **JSON)).get("items", [])
+def repair_mends(n): json_repair.loads(send(f"comma: {n}", **JSON))
+def repair_closes_a_cut(n): json_repair.loads(send(f"cut: {n}", **JSON))
+def repair_gives_up(n): json_repair.loads(send(f"prose: as JSON {n}"))
+def regex_mends(n): json.loads(send(f"comma: {n}", **JSON).replace(",}", "}"))
+
+def yaml_mends(n): yaml.safe_load(send(f"comma: {n}", **JSON))
+def literal_eval_mends(n): ast.literal_eval(send(f"comma: {n}", **JSON))
+
+def pieces(prompt):
+    with httpx.stream("POST", f"{URL}/chat/completions", json=body(prompt, stream=True, **JSON)) as response:
+        events = [json.loads(line[6:]) for line in response.iter_lines() if line]
+    return [event["choices"][0]["delta"].get("content", "") for event in events]
+
+def stream_is_parsed_at_each_chunk(n):
+    text = ""
+    for piece in pieces(f"good: {n}")[:-2]:
+        with suppress(ValueError):
+            json.loads(text := text + piece)
+
+def fence_breaks_a_stream(n): json.loads("".join(pieces(f"fenced: {n}")))
+
+def chat_inside_a_handler(n):
+    try:
+        raise RuntimeError("no running event loop")
+    except RuntimeError:
+        text = send(f"limit: {n}")
+        send(f"good: go on from {text}")
+
+def second_cut_works(n):
+    text = send(f"fenced: {n}", **JSON)
+    try:
+        json.loads(text)
+    except ValueError:
+        json.loads(re.search(r"{.*}", text).group())
+
+def raw_decode_works(n):
+    text = send(f"fenced: {n}", **JSON)
+    json.JSONDecoder().raw_decode(text, text.index("{"))
+
+def second_validator_accepts(n):
+    data = json.loads(send(f"good: {n}", **JSON))
+    with suppress(ValueError):
+        Item(**data)
+    Order(**data)
+
+def other_text_fails(n):
+    json.loads(send(f"good: {n}", **JSON))
+    json.loads("{not an answer")
+
+def another_thread_fails(n):
+    def parse(text):
+        with suppress(ValueError):
+            json.loads(text)
+    thread = threading.Thread(target=parse, args=[send(f"fenced: {n}", **JSON)])
+    thread.start()
+    thread.join()
+
+def retry_after_failure(n):
+    try:
+        json.loads(send(f"fenced: {n}", **JSON))
+    except ValueError:
+        json.loads(send(f"good: {n}", **JSON))
+
+def later_success_erases_nothing(n):
+    with suppress(ValueError):
+        json.loads(send(f"fenced: {n}", **JSON))
+    json.loads(send(f"fenced: another {n}", **JSON).split("```")[1][4:])
+
+for name in CASES:
+    with suppress(ValueError):
+        globals()[name](name.replace("json", ""))
+"""
+# The outcomes of its answers, and how many were lost.
+CASES = {
+    "chat_inside_a_handler": (["truncated", "unverified"], 1),
+    "plain_loads": (["ok"], 0),
+    "never_parsed": (["unverified"], 0),
+    "fence_breaks_loads": (["parser_failed"], 1),
+    "prompt_mentions_json": (["parser_failed"], 1),
+    "prose_for_json": (["no_json_found"], 1),
+    "loads_tried_on_plain_text": (["unverified"], 0),
+    "fence_breaks_pydantic": (["parser_failed"], 1),
+    "validator_refuses": (["parser_failed"], 1),
+    "adapter_refuses": (["parser_failed"], 1),
+    "default_hides_a_key": (["missing_key"], 1),
+    "no_schema_no_error": (["ok"], 0),
+    "repair_mends": (["repaired"], 0),
+    "repair_closes_a_cut": (["unbalanced_json"], 1),
+    "repair_gives_up": (["no_json_found"], 1),
+    "regex_mends": (["repaired"], 0),
+    "yaml_mends": (["repaired"], 0),
+    "literal_eval_mends": (["repaired"], 0),
+    "stream_is_parsed_at_each_chunk": (["ok"], 0),
+    "fence_breaks_a_stream": (["parser_failed"], 1),
+    "second_cut_works": (["ok"], 0),
+    "raw_decode_works": (["ok"], 0),
+    "second_validator_accepts": (["ok"], 0),
+    "other_text_fails": (["ok"], 0),
+    "another_thread_fails": (["parser_failed"], 1),
+    "retry_after_failure": (["ok", "parser_failed"], 0),
+    "later_success_erases_nothing": (["ok", "parser_failed"], 1),
+}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    return run_unmodified(tmp_path_factory.mktemp("parsers"), f"CASES = {list(CASES)}\n{PROGRAM}")
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_parser_is_heard(case, finished):
+    metrics = finished[0]
+    (step,) = [step for step in metrics.by("answers_total", "step") if step.startswith(f"app.{case} > ")]
+    outcomes, lost = CASES[case]
+    assert (metrics.outcomes(step=step), metrics.unreadable(step=step).get("false", 0)) == (
+        dict.fromkeys(outcomes, 1),
+        lost,
+    )
+
+
+def test_the_log_names_the_line_that_failed_and_holds_no_text(finished):
+    metrics, done = finished
+    line = 2 + PROGRAM.splitlines().index('def fence_breaks_loads(n): json.loads(send(f"fenced: {n}", **JSON))')
+    (logged,) = [each for each in done.stderr.splitlines() if "fence_breaks_loads" in each]
+    assert f"parser=app:{line}" in logged.split()
+    assert "bolt" not in done.stderr + metrics.text()
+    assert not metrics.problems()
