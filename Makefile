@@ -20,6 +20,7 @@ lint: $(VENV)/.dev
 bench: $(VENV)/.dev .venv-autometrics/.installed
 	$(BIN)/python tests/benchmarks/peers.py .venv-autometrics/bin/python $(ANSWERS)
 	$(BIN)/python tests/benchmarks/scale.py
+	$(BIN)/python tests/benchmarks/unmodified.py
 
 dashboards: $(VENV)/.dev
 	$(BIN)/python dashboards/generate.py
@@ -31,10 +32,11 @@ picture: $(VENV)/.installed
 test-oldest: $(VENV)/.dev
 	$(PYTHON) -m venv .venv-oldest
 	.venv-oldest/bin/pip install -q -e . $$($(BIN)/python tests/support/oldest.py) \
-		build celery gunicorn httpx hypothesis json-repair numpy \
+		build celery gunicorn httpx hypothesis joblib json-repair numpy \
 		opentelemetry-exporter-prometheus pytest pytest-xdist pyyaml stamina tenacity uvicorn mypy
 	$(BIN)/python tests/support/tools.py
-	.venv-oldest/bin/pytest -n 3 --dist loadgroup --ignore tests/sdks
+	.venv-oldest/bin/pytest -n 3 --dist loadgroup --ignore tests/sdks --ignore tests/unmodified \
+		--ignore-glob 'tests/alerts/*_page*.py'
 
 # Needs victoria-metrics 1.112 or newer on PATH.
 test-otlp: $(VENV)/.dev

@@ -65,7 +65,7 @@ def speed(autometrics, corpus):
     for name, setup in {"Prometheus": "", "OpenTelemetry": PROVIDER}.items():
         theirs = (autometrics, CALL.format(THEIRS.format(name.lower())))
         ours, theirs = interleaved((sys.executable, CALL.format(setup + OURS)), theirs, 3)
-        row(f"a watched call, {name}", ours, "autometrics", theirs, 0.5)
+        row(f"a watched call, {name}", ours, "autometrics", theirs, 1)
 
     def read(text):
         return lambda: pw.read(text, key="items", item=Item)

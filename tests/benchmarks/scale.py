@@ -70,8 +70,9 @@ def instrumented(size, stream=False):
     )
     headers = {"content-type": "text/event-stream" if stream else "application/json"}
     transport = httpx.MockTransport(lambda request: httpx.Response(200, content=iter([body.encode()]), headers=headers))
+    asked = {"model": "m", "messages": [{"role": "user", "content": "List the items."}]}
     client = pw.instrument(httpx.Client(transport=transport))
-    return pw.watch("http", **SHAPE)(lambda: client.post("http://127.0.0.1/chat/completions"))
+    return pw.watch("http", **SHAPE)(lambda: client.post("http://127.0.0.1/chat/completions", json=asked))
 
 
 def command(*arguments, prepare):
