@@ -18,6 +18,7 @@ lint: $(VENV)/.dev
 
 # autometrics pins an old prometheus-client, so it gets an environment of its own.
 bench: $(VENV)/.dev .venv-autometrics/.installed
+	$(BIN)/python -m compileall -q src
 	$(BIN)/python tests/benchmarks/peers.py .venv-autometrics/bin/python $(ANSWERS)
 	$(BIN)/python tests/benchmarks/scale.py
 	$(BIN)/python tests/benchmarks/unmodified.py

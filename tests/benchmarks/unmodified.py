@@ -1,6 +1,7 @@
 """What `parsewatch run` adds to a program: unmodified.py [REQUESTS]"""
 
 import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -33,7 +34,10 @@ LOADS = """
 ask(0, GOOD), pw.flush()
 for number in range({open}):
     ask(number, json.dumps({{"note": f"answer {{number}} " * 80}}))
-print(min(timeit.repeat(lambda: json.loads({text!r}), number=2000, repeat=20)) * 500)
+tapped, times = json.JSONDecoder.raw_decode, []
+for json.JSONDecoder.raw_decode in [tapped.__wrapped__, tapped] * 15:
+    times.append(timeit.timeit(lambda: json.loads({text!r}), number=1000) * 1000)
+print(min(times[::2]), min(times[1::2]))
 """
 MEMORY = """
 for number in range({requests}):
@@ -59,8 +63,8 @@ if __name__ == "__main__":
     row("starting Python, ms", *(each / 1000 for each in starts))
     for name, count in {"no answer": 0, "one answer": 1, "1,000 answers": 1000}.items():
         source = ASKING + LOADS.format(open=count, text=order(6))
-        rounds = [[measured(source, env) for env in (PLAIN, WATCHED)] for _ in range(3)]
-        row(f"`json.loads` of 190 B with {name} open, µs", *map(min, zip(*rounds, strict=True)))
+        printed = subprocess.check_output([sys.executable, "-c", source], env=WATCHED)
+        row(f"`json.loads` of 190 B with {name} open, µs", *map(float, printed.split()))
     most = int(sys.argv[1]) if sys.argv[1:] else 1_000_000
     plain = measured(ASKING + MEMORY.format(requests=10_000), PLAIN)
     for requests in (most // 10, most):

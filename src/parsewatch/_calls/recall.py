@@ -32,9 +32,10 @@ class Recall:
     def add(self, attempt: Attempt) -> None:
         if attempt.order > getattr(self._latest.get(attempt.owner), "order", -1):
             self._latest[attempt.owner] = attempt
-        if attempt.evidence.verdict is None:
+        can_be_handed = attempt.sent is not None or attempt.evidence.reply is not None
+        if can_be_handed and attempt.evidence.verdict is None:
             self._free[Role.VERB][attempt] = None
-        if not attempt.evidence.is_argument:
+        if can_be_handed and not attempt.evidence.is_argument:
             self._free[Role.ARGUMENT][attempt] = None
         self.refresh(attempt)
 
