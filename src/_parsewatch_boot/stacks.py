@@ -23,6 +23,8 @@ _GO_BETWEENS = """
     botocore aiobotocore boto3 tenacity stamina backoff wrapt joblib gevent openai anthropic google groq mistralai
     cohere ollama litellm huggingface_hub instructor pydantic_ai pydantic_graph langchain langgraph agents dspy
     llama_index workflows opentelemetry openinference sentry_sdk langsmith"""
+# Every request of a package goes through its own model client.
+_CLIENT_MODULES = {"llm", "llms", "llm_client", "models", "providers"}
 _OURS = ("parsewatch", "_parsewatch_boot")
 # Beyond these is only whoever runs the loop or started the process.
 _LAST_MODULES = ("asyncio.events", "multiprocessing.process", "billiard.process")
@@ -162,6 +164,6 @@ def _described(namespace: dict[str, Any]) -> tuple[str, bool] | None:
     package = name.partition(".")[0]
     if "site-packages" in path or "dist-packages" in path:
         is_go_between = package in (*_GO_BETWEENS.split(), *_OURS) or package.startswith(("langchain_", "llama_index_"))
-        return None if is_go_between else (name, False)
+        return None if is_go_between or _CLIENT_MODULES.intersection(name.split(".")) else (name, False)
     is_pythons = package in sys.stdlib_module_names and (not path or path.startswith(_STANDARD_LIBRARY))
     return None if is_pythons or package in _OURS or name == "None" else (name, True)

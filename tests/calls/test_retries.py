@@ -258,3 +258,30 @@ def test_max_attempts_holds_for_requests_and_for_answers(one_try, tries, amplifi
         for _ in range(tries):
             one_try()
     assert metrics.total("amplified_calls_total") == amplified
+
+
+def test_a_retry_may_add_to_the_last_message(metrics):
+    with pw.watch("step", key="items"):
+        ask(CUT, "List them."), ask(GOOD, "List them.\nError: that was cut off.")
+        ask(CUT, "row 1"), ask(GOOD, "row 12")
+    assert metrics.unreadable() == {"true": 1, "false": 1}
+
+
+def test_a_fallback_may_group_the_same_text_into_other_messages(metrics):
+    rules = [{"type": "text", "text": text} for text in ("Be brief.", "Write JSON.")]
+    with pw.watch("step", key="items"):
+        post(500, ["Be brief.", "Write JSON.", "List them."])
+        ask(GOOD, "List them.", system=rules)
+    assert metrics.outcomes() == {"ok": 1}
+
+
+@pytest.mark.parametrize(
+    ("other_tools", "unreadable"), [([], {"true": 1, "false": 1}), ([{"type": "tool_search"}], {})]
+)
+def test_a_call_to_a_tool_that_was_not_offered_is_lost_unless_the_next_turn_mends_it(other_tools, unreadable, metrics):
+    tools = [{"type": "function", "function": {"name": "extract", "parameters": {"type": "object"}}}, *other_tools]
+    wrong, right = (chat(None, "tool_calls", tool_calls=tool_calls(GOOD, name)) for name in ("extrct", "extract"))
+    with pw.watch("step"):
+        post(wrong, "first", tools=tools)
+        post(wrong, "second", tools=tools), post(right, ["second", "extrct", "No such tool."], tools=tools)
+    assert metrics.unreadable() == unreadable

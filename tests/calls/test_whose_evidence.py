@@ -363,3 +363,11 @@ def test_a_watch_takes_a_parser_for_text(metrics):
     assert metrics.outcomes() == {"ok": 2, "schema_mismatch": 2}
     with pytest.raises(TypeError, match="not JSON"):
         pw.watch(parse=float, key="items")
+
+
+def test_an_answer_from_elsewhere_is_not_taken_for_a_similar_one_of_another_thread(metrics):
+    first, second = (json.dumps({"items": [{"name": f"the part number {number}", "qty": 1}]}) for number in (17, 18))
+    with pw.watch("step"), ThreadPoolExecutor() as pool:
+        asked = pool.submit(ask, first).result()
+        read(second), read(asked)
+    assert metrics.outcomes() == {"ok": 2}

@@ -106,6 +106,13 @@ def later_success_erases_nothing(n):
         json.loads(send(f"fenced: {n}", **JSON))
     json.loads(send(f"fenced: another {n}", **JSON).split("```")[1][4:])
 
+def second_parse_erases_nothing(n):
+    with suppress(ValueError):
+        Order.model_validate_json(send(f"fenced: {n}", **JSON))
+    text = send(f"good: another {n}", **JSON)
+    for _ in range(2):
+        json.loads(text), Order(**json.loads(text))
+
 for name in CASES:
     with suppress(ValueError):
         globals()[name](name.replace("json", ""))
@@ -138,6 +145,7 @@ CASES = {
     "other_text_fails": (["ok"], 0),
     "another_thread_fails": (["parser_failed"], 1),
     "retry_after_failure": (["ok", "parser_failed"], 0),
+    "second_parse_erases_nothing": (["ok", "parser_failed"], 1),
     "later_success_erases_nothing": (["ok", "parser_failed"], 1),
 }
 

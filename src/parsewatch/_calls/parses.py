@@ -39,6 +39,7 @@ class _Match(NamedTuple):
     attempt: Attempt
     part: int
     is_most: bool
+    newest_twin: int = -1
 
 
 def hear(heard: Heard, caller: FrameType) -> None:
@@ -57,7 +58,9 @@ def hear(heard: Heard, caller: FrameType) -> None:
     parts = {**earlier.parts, match.part: Parse(parse.is_json or heard.is_json, is_valid)}
     site = place_of(traceback.walk_stack(caller)) if heard.is_failure else earlier.site
     parsers = (*earlier.parsers[-_MOST_FRAMES:], parser)
-    evidence: dict[str, Any] = {"parsed": Parsed(parts, len(reply.arguments) if reply else 0, site, parsers)}
+    evidence: dict[str, Any] = {
+        "parsed": Parsed(parts, len(reply.arguments) if reply else 0, site, parsers, match.newest_twin)
+    }
 
     if reply is not None and own is not None and own.outcome is Outcome.UNVERIFIED:
         finding = finding_of(read_reply(reply, ANY_JSON), ANY_JSON)
@@ -76,22 +79,24 @@ def _best(heard: Heard, given: Wording, parser: object) -> _Match | None:
     found = [
         match
         for attempt in memory.index.likely(given)
-        if (match := _match(attempt, given, heard.value if may_be_piece else None))
-        and (not is_stale(attempt) if heard.is_failure else attempt in memory.completions)
+        if (match := _match(attempt, given, heard.value if may_be_piece else None)) and not is_stale(attempt)
     ]
-    if len(found) < 2:
-        return found[0] if found else None
-    owner = current_owner()
+    if not found:
+        return None
+    owner, newest = current_owner(), max(each.attempt.order for each in found)
 
-    def rank(match: _Match) -> tuple[bool, bool, bool, bool, bool, int]:
+    def rank(match: _Match) -> tuple[int, ...]:
         attempt, parsed = match.attempt, match.attempt.evidence.parsed
         is_literal = given.text in attempt.wordings[match.part].text
         is_new = parsed is None or parser not in parsed.parsers
         home = memory.homes.get(attempt)
         is_own = home is not None and home.recall.latest(owner) is attempt
-        return match.is_most, is_own and is_new, is_literal, is_new, is_own, attempt.order
+        # Else the second parse of a later answer would erase this one's failure.
+        is_current = parsed is None or parsed.newest_twin >= newest
+        return match.is_most, is_own and is_new, is_literal, is_current, is_new, is_own, attempt.order
 
-    return max(found, key=rank)
+    best = max(found, key=rank)
+    return best._replace(newest_twin=newest) if heard.is_failure or best.attempt in memory.completions else None
 
 
 def _match(attempt: Attempt, given: Wording, piece: Any) -> _Match | None:

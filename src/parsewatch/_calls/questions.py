@@ -1,7 +1,9 @@
 """What a request asked, as far as is needed to tell whether a later one asks it again."""
 
 import sys
-from collections.abc import Collection
+from array import array
+from collections.abc import Collection, Sequence
+from itertools import accumulate
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
@@ -29,19 +31,17 @@ class Question:
         """Made where the request is sent. `keys` are those of the JSON that it asks for; None if it asks for none."""
         self.keys, self.size, self.prompt = None if keys is None else frozenset(keys), size, prompt
         self._messages = messages
-        self._digests: list[int] | None = None
+        self._digests: Sequence[int] | None = None
         self._frames = _frames_from(sys._getframe())
         self._handler = handler
         self._may_be_cache_miss = isinstance(sys.exc_info()[1], LookupError)
 
     @property
-    def digests(self) -> list[int]:
-        """One for each run of messages from the first. The last stands for them all."""
+    def digests(self) -> Sequence[int]:
+        """One for each run of lines from the first, since libraries merge and split messages. The last is of all."""
         if self._digests is None:
-            digests = [0]
-            for message in self._messages:
-                digests.append(hash((digests[-1], _text_of(message))))
-            self._digests = digests[1:] or [0]
+            lines = filter(None, map(str.strip, _text_of(self._messages).splitlines()))
+            self._digests = array("q", accumulate(lines, lambda digest, line: hash((digest, line)), initial=0))
         return self._digests
 
     @property
@@ -101,9 +101,9 @@ def _text_of(message: Any) -> str:
     while stack:
         value = stack.pop()
         if isinstance(value, dict):
-            stack += [each for key, each in value.items() if key not in _PACKAGING]
+            stack += [each for key, each in reversed(value.items()) if key not in _PACKAGING]
         elif isinstance(value, list):
-            stack += value
+            stack += reversed(value)
         elif value is not None:
             pieces.append(str(value))
-    return "\0".join(pieces)
+    return "\n".join(pieces)

@@ -9,6 +9,7 @@ from itertools import islice
 from parsewatch._calls.attempt import Attempt
 from parsewatch._calls.questions import Question
 from parsewatch._calls.recall import SHORTEST_PART, Recall, Role
+from parsewatch._calls.settling import UNKNOWN_TOOL
 from parsewatch._calls.wording import scalars
 from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reply import Reply
@@ -96,7 +97,7 @@ class Retries:
     def _candidates(self, question: Question, previous: Attempt | None) -> Iterator[tuple[Inquiry, bool]]:
         """Best first, each with whether the retry only adds to its messages."""
         own = self._inquiries.get(previous) if previous else None
-        *starts, whole = question.digests
+        starts, whole = question.digests[1:-1], question.digests[-1]
         yield from ((inquiry, False) for inquiry in self._filed(whole, question, own))
         if own and own.latest is previous and own.filed_under is not None:
             answer = own.latest.wordings[0].text if own.latest.wordings else ""
@@ -152,7 +153,8 @@ def _answers_anew(retry: Attempt, failed: Attempt) -> bool:
     reply, first = retry.evidence.reply, failed.evidence.reply
     if reply is None or first is None:
         return False
-    is_same_tool = not set(first.tools).isdisjoint(reply.tools) if first.tools else True
+    had_a_tool = first.tools and UNKNOWN_TOOL not in (failed.evidence.own.field_errors if failed.evidence.own else ())
+    is_same_tool = not had_a_tool or not set(first.tools).isdisjoint(reply.tools)
     for wording in retry.wordings if is_same_tool else ():
         if next(scalars(read_reply(Reply(wording.text), ANY_JSON).value), None) is not None:
             return True

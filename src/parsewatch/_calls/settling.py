@@ -13,6 +13,9 @@ from parsewatch._reading.reply import Reply
 from parsewatch._reading.shapes import Shape
 from parsewatch._reading.stops import VERDICTS
 
+UNKNOWN_TOOL = ("(root)", "unknown_tool")
+"""The field error of a call to a tool that was not offered."""
+
 
 class Finding(NamedTuple):
     """A reading without its values, which can be large and are the application's."""
@@ -62,6 +65,8 @@ class Parsed(NamedTuple):
     tool_calls: int = 0
     site: str | None = None
     parsers: tuple[object, ...] = ()
+    newest_twin: int = -1
+    """The number of the newest answer with the same text, when it was last parsed."""
 
     @property
     def has_failed(self) -> bool:

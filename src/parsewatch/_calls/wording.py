@@ -48,9 +48,9 @@ class Wording:
         return len(part.letters) >= max(shortest, 1) and part.letters in self.letters
 
     def shares_words_with(self, handed: "Wording") -> float:
-        """The share of the other's words that stand in this one."""
-        words = set(handed.words.split())
-        return len(words.intersection(self.words.split())) / len(words) if words else 0.0
+        """The share of the other's words that stand in this one. 0 if each has words of its own, as two answers do."""
+        own, words = set(self.words.split()), set(handed.words.split())
+        return len(own & words) / len(words) if words and (own <= words or words <= own) else 0.0
 
     def mentions(self, value: Any) -> bool:
         """Whether something in a parsed value stands in this text, in whatever syntax."""
@@ -116,7 +116,8 @@ def _letters(text: str) -> bytes:
 
 def _words(text: str) -> str:
     """Each between spaces, so that a search finds whole words only."""
-    return f" {' '.join(_WORD.findall(text.casefold()))} "
+    plain = _TRAILING_ZEROS.sub(r".\1", text.casefold())
+    return f" {' '.join(_WORD.findall(plain))} "
 
 
 def _unescaped(escapes: re.Match[str]) -> str:

@@ -27,7 +27,7 @@ DEFAULT_MAX_RULES = 1000
 
 _VALUES_PER_STEP = {"model": 30, "prompt_version": 30, "stage": 50, "field": 100}
 _MAX_LEARNED_SERIES = 50_000
-_MAX_LABEL_LENGTH = 120
+MAX_LABEL_LENGTH = 120
 _MAX_PROBLEMS_LOGGED = 200
 _UNDERSTOOD_LABELS = {True: "true", False: "false", None: UNKNOWN}
 
@@ -187,7 +187,7 @@ def band(metric: Metric, bounds: tuple[float, float], *labels: str) -> dict[tupl
 
 def as_label(text: str) -> str:
     """A caller's name as a label value: printable, short, and still apart from its neighbours."""
-    if len(text) <= _MAX_LABEL_LENGTH and text.isprintable():
+    if len(text) <= MAX_LABEL_LENGTH and text.isprintable():
         return text
-    start = "".join(character if character.isprintable() else "?" for character in text[: _MAX_LABEL_LENGTH - 9])
+    start = "".join(character if character.isprintable() else "?" for character in text[: MAX_LABEL_LENGTH - 9])
     return f"{start}~{zlib.crc32(text.encode(errors='surrogatepass')):08x}"

@@ -105,6 +105,13 @@ class ModelRequest:
                 tools[name] = _declared(select(tool, _TOOL_SCHEMAS))
         return tools
 
+    def offers(self, tool: str | None) -> bool:
+        """False only where that is certain: a provider's own tools, and those that it looks up, go by other names."""
+        if tool is None or (tool in self.tools and tool in (self.required_tools or self.tools)):
+            return True
+        listed = select(self._body, "tools.*")
+        return not self.tools or not all(self.tools.values()) or len(listed) > len(self.tools)
+
     @cached_property
     def required_tools(self) -> list[str]:
         """The model has to call one of these."""
@@ -135,7 +142,8 @@ class ModelRequest:
     def title(self) -> object:
         """The name of the type that the answer has to be."""
         if len(self.required_tools) == 1:
-            return self.required_tools[0]
+            tool = self.tools.get(self.required_tools[0])
+            return get(tool and tool.schema, "title") or self.required_tools[0]
         schema = self.shape.schema if self.shape else None
         return get(schema, "title") or next(iter(select(self._body, _SCHEMA_NAMES)), None)
 

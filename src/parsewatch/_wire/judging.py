@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from parsewatch._calls.settling import Finding, finding_of
+from parsewatch._calls.settling import UNKNOWN_TOOL, Finding, finding_of
 from parsewatch._events import UNDERSTOOD, Outcome
 from parsewatch._reading.declared import MISNAMED, Declared, Wrapped
 from parsewatch._reading.reader import read_reply, read_unchecked
@@ -46,6 +46,9 @@ def _judge_choice(choice: Reply, request: ModelRequest, watched: Shape | None) -
         yield Judged(choice, _judge_text(choice, request, watched), False)
     else:
         for call in _tool_calls(choice):
+            if not request.offers(call.tools[0]) and _is_whole(choice):
+                yield Judged(choice, Finding(Outcome.SCHEMA_MISMATCH, 0, 0, {UNKNOWN_TOOL: 1}, ANY_JSON), False)
+                continue
             declared = request.tools.get(call.tools[0] or "")
             has_no_choice = len(request.required_tools) == 1
             is_answer = has_no_choice or (

@@ -4,6 +4,7 @@ import re
 from typing import TYPE_CHECKING
 
 from parsewatch._calls.options import UNNAMED
+from parsewatch._metrics.ledger import MAX_LABEL_LENGTH
 
 if TYPE_CHECKING:
     from _parsewatch_boot.stacks import Origin, Place
@@ -14,8 +15,11 @@ _TITLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,59}")
 
 def step_of(origin: "Origin", title: object) -> str:
     """Such as `app.remember > mem0.Memory.add [Facts]`, outermost first."""
-    functions = " > ".join(map(_name, reversed(origin.places))) or UNNAMED
-    return f"{functions} [{title}]" if isinstance(title, str) and _TITLE.fullmatch(title) else functions
+    names = [_name(place) for place in reversed(origin.places)] or [UNNAMED]
+    kind = f" [{title}]" if isinstance(title, str) and _TITLE.fullmatch(title) else ""
+    if len(" > ".join(names) + kind) > MAX_LABEL_LENGTH:
+        del names[2:]
+    return " > ".join(names) + kind
 
 
 def _name(place: "Place") -> str:
