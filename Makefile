@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint bench dashboards picture test-oldest test-otlp
+.PHONY: demo test lint bench bench-alerts monitoring picture test-oldest test-otlp
 
 demo: $(VENV)/.installed
 	@$(BIN)/parsewatch demo
@@ -23,8 +23,13 @@ bench: $(VENV)/.dev .venv-autometrics/.installed
 	$(BIN)/python tests/benchmarks/scale.py
 	$(BIN)/python tests/benchmarks/unmodified.py
 
-dashboards: $(VENV)/.dev
-	$(BIN)/python dashboards/generate.py
+bench-alerts: $(VENV)/.dev
+	$(BIN)/python tests/support/tools.py
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/rule_cost.py
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/month.py
+
+monitoring: $(VENV)/.installed
+	$(BIN)/python -m parsewatch._monitoring.files
 
 picture: $(VENV)/.installed
 	$(BIN)/python tests/support/picture.py
@@ -34,7 +39,7 @@ test-oldest: $(VENV)/.dev
 	$(PYTHON) -m venv .venv-oldest
 	.venv-oldest/bin/pip install -q -e . $$($(BIN)/python tests/support/oldest.py) \
 		build celery gunicorn httpx hypothesis joblib json-repair numpy \
-		opentelemetry-exporter-prometheus pytest pytest-xdist pyyaml stamina tenacity uvicorn mypy
+		opentelemetry-exporter-prometheus pytest pytest-xdist stamina tenacity uvicorn mypy
 	$(BIN)/python tests/support/tools.py
 	.venv-oldest/bin/pytest -n 3 --dist loadgroup --ignore tests/sdks --ignore tests/unmodified \
 		--ignore-glob 'tests/alerts/*_page*.py'

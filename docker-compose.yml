@@ -16,7 +16,6 @@ services:
         COPY pyproject.toml README.md /project/
         COPY src /project/src
         COPY alerts /project/alerts
-        COPY dashboards /project/dashboards
         RUN pip install --no-cache-dir /project
         USER nobody
     command: [parsewatch, demo, --serve, --host, 0.0.0.0]
@@ -60,6 +59,11 @@ services:
     image: grafana/grafana:13.1.0
     environment:
       GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/parsewatch/dashboards/overview.json
     volumes:
       - ./dashboards:/etc/parsewatch/dashboards:ro

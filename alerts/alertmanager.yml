@@ -1,6 +1,6 @@
 route:
   receiver: tickets
-  group_by: [alertname, job, step]
+  group_by: [alertname, cluster, namespace, job, step]
   group_wait: 1m
   group_interval: 5m
   repeat_interval: 24h
@@ -14,7 +14,7 @@ route:
 inhibit_rules:
   - source_matchers: [severity="critical", alertname=~"Parsewatch.*"]
     target_matchers: [severity="warning", alertname=~"Parsewatch.*"]
-    equal: [job, step]
+    equal: [cluster, namespace, job, step]
 
 # ADD YOUR OWN RECEIVER HERE. Until you do, alerts show only in Alertmanager's and Grafana's pages.
 receivers:

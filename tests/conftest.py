@@ -5,6 +5,9 @@ for name in list(os.environ):
         del os.environ[name]
 
 import pytest  # noqa: E402
+
+pytest.register_assert_rewrite("support")
+
 from hypothesis import HealthCheck, settings  # noqa: E402
 from support.metrics import fresh_metrics  # noqa: E402
 

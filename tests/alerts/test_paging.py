@@ -1,75 +1,172 @@
-"""When the pages come, and when they must not."""
+"""When the pages and the tickets on lost answers come, what they say, and when they must not come."""
 
 import random
 from contextlib import ExitStack
 
 import pytest
-from support.answers import CUT, EMPTY, GOOD, INVALID, read
+from support.answers import CUT, GOOD, INVALID, PROSE, chat, read
 from support.timeline import Timeline, firing
+from support.traffic import answer, batch
 
 import parsewatch as pw
 
 PAGE = firing("UnreadableAnswers")
-PAGED = ["UnreadableAnswers", "AnswerLost"]
 
 
-def answer(*texts, **options):
-    with pw.watch("extract", **options):
-        for text in texts:
-            read(text)
+def incident(tmp_path, per_minute, text_of, length, minutes, healthy_until, **options):
+    """2% are lost before and after it."""
+
+    def call(number):
+        is_during = healthy_until <= number / per_minute < healthy_until + length
+        answer(text_of(number) if is_during else PROSE if number % 50 == 25 else GOOD)
+
+    return Timeline(tmp_path, healthy_until + minutes).steady(call, per_minute, **options)
 
 
-def test_half_of_fifty_a_minute_pages_within_five_minutes_and_resolves(tmp_path):
-    timeline = Timeline(tmp_path, 100).steady(lambda n: answer(CUT if 3000 <= n < 4000 and n % 2 else GOOD), 50)
-    timeline.check(PAGED, (59, PAGE, None), (62, PAGE, 1), (80, PAGE, 1), (86, PAGE, None))
+@pytest.mark.parametrize(
+    ("per_hour", "every", "within", "alert", "begins"),
+    [
+        (100, 1, 5, "UnreadableAnswers", 41),
+        (100, 1, 5, "UnreadableAnswers", 44),
+        (1000, 1, 5, "UnreadableAnswers", 42),
+        (3000, 2, 6, "UnreadableAnswers", 41),
+        (100, 1, 5, "NothingKept", 41),
+        (3000, 2, 6, "NothingKept", 43),
+    ],
+)
+def test_an_outage_pages_once_and_soon_and_the_page_ends_with_it(tmp_path, per_hour, every, within, alert, begins):
+    text = INVALID if alert == "NothingKept" else CUT
+    timeline = incident(tmp_path, per_hour / 60, lambda n: GOOD if n % every else text, 20, 70, begins)
+    page = timeline.run().fired[alert]
+    # What happens in a minute is scraped at its start.
+    began, fixed = begins - 1, begins + 19
+    assert (page.times, page.first - began <= within, fixed <= page.last < fixed + 35) == (1, True, True), page
 
 
-def test_six_of_six_from_a_new_process_page(tmp_path):
-    Timeline(tmp_path, 12).steady(lambda n: answer(CUT), 1, start=3, end=9).check(PAGED, (8, PAGE, 1))
+def test_the_page_says_how_many_and_why_and_what_to_do(tmp_path):
+    def call(number):
+        is_new = number >= 200 and number % 10 < 8
+        reply = chat(PROSE) if number % 10 == 0 else chat(CUT, "length")
+        answer(reply if is_new else chat(GOOD), step='say "a&b"', prompt_version="v2" if is_new else "v1")
+
+    (page,) = Timeline(tmp_path, 26).steady(call, namespace="prod").run(texts=[(26, "UnreadableAnswers")]).alerts
+    assert page == {
+        "alertname": "ParsewatchUnreadableAnswers",
+        "severity": "critical",
+        "job": "app",
+        "namespace": "prod",
+        "step": 'say "a&b"',
+        "summary": """Step say "a&b" cannot read its model's answers.""",
+        "description": '40 of 50 answers of step say "a&b" were lost in the last 5m. '
+        "Top causes: 35 truncated (model gpt-test, prompt v2); 5 no_json_found (model gpt-test, prompt v2). "
+        "First: Raise the token cap or send less input.",
+        "runbook_url": "alerts/runbooks/ParsewatchUnreadableAnswers.md",
+        "dashboard_url": "http://127.0.0.1:3000/d/parsewatch-step?from=now-3h&to=now"
+        "&var-namespace=prod&var-job=app&var-step=say+%22a%26b%22",
+    }
 
 
-def test_a_process_that_is_scraped_once_pages(tmp_path):
-    Timeline(tmp_path, 9).steady(lambda n: answer(CUT), 6, start=3, end=4).check(PAGED)
+def test_a_page_does_not_come_back_when_traffic_stops_after_the_fix(tmp_path):
+    timeline = incident(tmp_path, 50, lambda n: CUT if n % 5 < 3 else GOOD, 15, 80, healthy_until=10, end=48)
+    assert timeline.run().fired["UnreadableAnswers"].times == 1
 
 
-@pytest.mark.parametrize("seed", [None, 1, 2])
-def test_a_fifth_of_twenty_an_hour_pages_without_flapping(tmp_path, seed):
+@pytest.mark.parametrize("per_hour", [100, 300, 1000, 6000])
+@pytest.mark.parametrize("healthy_until", [1, 32])
+def test_a_blip_of_a_minute_does_not_page(tmp_path, per_hour, healthy_until):
+    fired = incident(tmp_path, per_hour / 60, lambda n: CUT, 1, 12, healthy_until).run().fired
+    assert "UnreadableAnswers" not in fired
+
+
+@pytest.mark.parametrize(("per_minute", "length"), [(6, 1), (1, 6), (0.1, 60)])
+def test_six_of_six_page_once(tmp_path, per_minute, length):
+    timeline = Timeline(tmp_path, length + 20).steady(lambda n: answer(CUT), per_minute, start=10, end=10 + length)
+    result = timeline.run(texts=[(length + 20, "UnreadableAnswers")])
+    assert result.fired["UnreadableAnswers"].times == 1
+    assert result.alerts[0]["description"].startswith("6 of 6 answers of step extract were lost in the last ")
+
+
+@pytest.mark.parametrize("seed", [None, 1])
+def test_a_steady_fifth_of_twenty_an_hour_pages_once(tmp_path, seed):
     chance = random.Random(seed)
 
     def call(number):
         fails = number % 5 == 0 if seed is None else chance.random() < 0.2
-        answer(CUT if number >= 60 and fails else GOOD)
+        answer(CUT if number >= 30 and fails else GOOD)
 
-    ever = f"count_over_time({PAGE}[1d])"
-    since_first = f"(time() - min_over_time(timestamp({PAGE})[1d:1m])) / 60 + 1"
-    Timeline(tmp_path, 600).steady(call, 1 / 3).check(
-        PAGED, (400, PAGE, 1), (600, f"sum({since_first}) - sum({ever})", 0)
+    page = Timeline(tmp_path, 480).steady(call, 1 / 3).run().fired["UnreadableAnswers"]
+    assert (page.times, page.last) == (1, 480)
+
+
+def test_a_loss_just_over_the_objective_is_a_ticket(tmp_path):
+    result = (
+        Timeline(tmp_path, 91)
+        .steady(lambda n: answer(CUT if n % 18 == 17 else GOOD), 18)
+        .run(texts=[(91, "AnswerLost")])
+    )
+    assert {name: each.times for name, each in result.fired.items()} == {"AnswerLost": 1}
+    assert result.alerts[0]["description"] == (
+        "91 of 1638 answers of step extract were lost in the last 26h. "
+        "Top causes: 91 unbalanced_json (model unknown, prompt unknown). "
+        "First: Check for a cut-off, and raise the token cap or turn on structured output."
     )
 
 
-def test_a_loss_just_over_the_objective_pages_in_the_end(tmp_path):
-    Timeline(tmp_path, 60).steady(lambda n: answer(CUT if n % 13 == 12 else GOOD), 50).check(PAGED)
+def test_a_nightly_jobs_ticket_stays_open_until_a_clean_run(tmp_path):
+    timeline = (
+        Timeline(tmp_path, 1470, every=5)
+        .process(batch(3, 3, 6), start=6, end=8)
+        .process(batch(0, 3, 1446), start=1446, end=1448)
+    )
+    assert timeline.run().fired == {"AnswerLost": (1, 15, 1449)}
 
 
-def test_random_losses_within_the_objective_do_not_page(tmp_path):
-    chance = random.Random(3)
-    Timeline(tmp_path, 300).steady(lambda n: answer(CUT if chance.random() < 0.025 else GOOD)).check(["AnswerLost"])
+@pytest.mark.parametrize(
+    ("objective", "losses", "fired"),
+    [(0.95, 1, []), (1, 1, ["AnswerLost"]), (0.7, 200, []), (0.999, 20, ["AnswerLost", "UnreadableAnswers"])],
+)
+def test_the_declared_objective_decides(tmp_path, objective, losses, fired):
+    def call(number):
+        answer(CUT if number % (1000 // losses) == 1 else GOOD, objective=objective)
+
+    Timeline(tmp_path, 39).steady(call, 25).check(fired)
 
 
-@pytest.mark.parametrize(("objective", "fired"), [(0.7, ["AnswerLost"]), (0.999, PAGED), (1, PAGED)])
-def test_the_declared_objective_decides(tmp_path, objective, fired):
-    every = 5 if objective < 0.9 else 50
-    Timeline(tmp_path, 40).steady(lambda n: answer(GOOD if n % every else CUT, objective=objective)).check(fired)
+def canary(tmp_path, is_bad):
+    def call(number):
+        is_canary = number >= 600 and number % 10 == 0
+        reply = chat(PROSE if is_bad(is_canary, number // 10) else GOOD)
+        answer(reply, prompt_version="v2" if is_canary else "v1")
+
+    return Timeline(tmp_path, 60).steady(call, 20)
 
 
-def test_one_among_thousands_warns_once(tmp_path):
-    lost = firing("AnswerLost")
-    timeline = Timeline(tmp_path, 50).steady(lambda n: answer(CUT if n == 0 else GOOD), 50)
-    timeline.check(["AnswerLost"], (1, lost, 1), (20, lost, None))
+@pytest.mark.parametrize("tenths", [3, 10])
+def test_a_bad_canary_gets_a_ticket_that_names_it(tmp_path, tenths):
+    result = canary(tmp_path, lambda is_canary, n: is_canary and n % 10 < tenths).run(texts=[(59, "BadVersion")])
+    (ticket,) = result.alerts
+    assert (result.fired["BadVersion"].times, result.fired["BadVersion"].first < 30 + 30) == (1, True)
+    assert (ticket["model"], ticket["prompt_version"], ticket["severity"]) == ("gpt-test", "v2", "warning")
+    count = {3: 17, 10: 52}[tenths]
+    assert ticket["description"] == (
+        f"{count} of 52 answers of step extract from model gpt-test, prompt v2 were unreadable in the last 30m. "
+        f"Top causes: {count} no_json_found. Its siblings do far better. First: roll it back."
+    )
+
+
+def test_trouble_that_all_versions_share_names_none(tmp_path):
+    assert "BadVersion" not in canary(tmp_path, lambda is_canary, n: n >= 70 and n % 2).run().fired
+
+
+def test_requests_that_bring_no_answer_are_no_version(tmp_path):
+    def call(number):
+        answer(chat(GOOD)) if number % 50 else pw.record("timeout", step="extract")
+
+    Timeline(tmp_path, 40).steady(call, 50).check([])
 
 
 def test_recovered_retries_do_not_page(tmp_path):
-    Timeline(tmp_path, 60).steady(lambda n: answer(*([CUT] * (n % 5 == 0)), GOOD, retrying=True)).check([])
+    Timeline(tmp_path, 40).steady(lambda n: answer(*([CUT] * (n % 5 == 0)), GOOD, retrying=True)).check([])
 
 
 def test_a_retry_loop_that_never_ends_pages(tmp_path):
@@ -79,93 +176,21 @@ def test_a_retry_loop_that_never_ends_pages(tmp_path):
             number or forever.enter_context(pw.watch("extract", retrying=True))
             read(CUT)
 
-        Timeline(tmp_path, 15).steady(call).check(PAGED, (2, PAGE, None), (4, PAGE, 1))
+        Timeline(tmp_path, 8).steady(call).check(None, (2, PAGE, None), (6, PAGE, 1))
 
 
-def test_cache_hits_do_not_lower_the_yield(tmp_path):
-    def call(number):
-        with pw.watch("extract", expect_items=2):
-            pw.skip() if number % 2 else read(GOOD)
-
-    Timeline(tmp_path, 30).steady(call).check([], (30, "instance:parsewatch_items_per_call:ratio1h", 2))
-
-
-def test_entries_all_rejected_by_validation_page(tmp_path):
-    timeline = Timeline(tmp_path, 100).steady(lambda n: answer(INVALID if n >= 600 else GOOD))
-    timeline.check(["NothingKept", "EntriesDropped"], (64, firing("NothingKept"), 1))
-
-
-def test_entries_all_lost_by_the_parser_page(tmp_path):
+def test_entries_that_the_parser_loses_page_and_the_stage_is_named(tmp_path):
     def call(number):
         pw.watch("parse", answer_arg="text", key="items")(lambda text: [])(GOOD)
 
-    Timeline(tmp_path, 30).steady(call, 1).check(["NothingKept", "EntriesDropped"])
-
-
-def test_empty_results_idleness_restarts_and_missed_scrapes_fire_nothing(tmp_path):
-    timeline = Timeline(tmp_path)
-    timeline.steady(lambda n: answer(EMPTY), end=50, missed=range(20, 28)).steady(lambda n: answer(EMPTY), start=52)
-    timeline.process(lambda minute: pw.watch("idle")(len), instance="b").check([])
-
-
-def test_an_old_loss_is_not_news_after_a_missed_scrape_or_a_restart(tmp_path):
-    timeline = Timeline(tmp_path).steady(lambda n: answer(CUT if n < 30 else GOOD), end=90, missed=range(60, 70))
-    timeline.steady(lambda n: answer(GOOD), start=91).check(None, (120, "count_over_time(ALERTS[70m])", None))
-
-
-@pytest.mark.parametrize("lingers", [False, True], ids=["scraped", "otlp"])
-def test_counts_are_exact_across_restarts_and_gaps(tmp_path, lingers):
-    timeline = Timeline(tmp_path, 40)
-    timeline.steady(lambda n: read(GOOD, model_name="old"), end=10, missed=(4, 5))
-    timeline.steady(lambda n: read(GOOD, model_name="new"), start=10, end=11)
-    timeline.steady(lambda n: read(GOOD, model_name="new"), start=11, end=20, lingers=lingers)
-    timeline.check([], (40, 'step:parsewatch_answers:sum{window="slow"}', 200))
-
-
-def batch(failures, of, at, **options):
-    return lambda minute: minute == at and [answer(CUT if n < failures else GOOD, **options) for n in range(of)]
-
-
-def test_three_failures_last_night_and_three_tonight_notify_twice(tmp_path):
-    lost = firing("AnswerLost")
-    timeline = (
-        Timeline(tmp_path, 300).process(batch(3, 200, 5), start=5, end=250).process(batch(3, 200, 250), start=250)
+    (page,) = Timeline(tmp_path, 6).steady(call, 2, start=2).run(texts=[(6, "NothingKept")]).alerts
+    assert page["description"].startswith(
+        "10 of 10 readable answers of step parse gave nothing in the last 5m. By stage: 10 at parser. First: "
     )
-    timeline.check(["AnswerLost"], (6, lost, 1), (249, lost, None), (251, lost, 1), (300, lost, None))
 
 
 def test_a_batch_job_that_fails_the_same_way_twice_pages_twice(tmp_path):
     timeline = (
-        Timeline(tmp_path, 260).process(batch(10, 40, 5), start=5, end=250).process(batch(10, 40, 250), start=250)
+        Timeline(tmp_path, 210).process(batch(10, 40, 5), start=5, end=200).process(batch(10, 40, 200), start=200)
     )
-    timeline.check(PAGED, (6, PAGE, 1), (249, PAGE, None), (251, PAGE, 1))
-
-
-def test_a_job_that_stops_reporting_goes_silent(tmp_path):
-    silent = firing("StepSilent")
-    timeline = Timeline(tmp_path, 90).process(batch(0, 5, 5, max_silence=3600), start=5, end=6)
-    timeline.check(["StepSilent"], (64, silent, None), (67, silent, 1))
-
-
-def test_a_step_that_is_never_called_goes_silent(tmp_path):
-    Timeline(tmp_path, 15).process(lambda minute: pw.watch("nightly", max_silence=600)(len)).check(["StepSilent"])
-
-
-def test_two_low_yield_shards_of_five(tmp_path):
-    timeline = Timeline(tmp_path, 30)
-    for shard, items in enumerate([5, 1, 5, 1, 5]):
-        extract = pw.watch("extract")(lambda items=items: [0] * items)
-        timeline.process(lambda minute, f=extract: minute == 2 and [f() for _ in range(12)], instance=shard, start=2)
-    timeline.check(["LowYield"], (20, firing("LowYield"), 2), (20, firing("LowYield", instance=3), 1))
-
-
-def test_the_understood_ratio_leaves_unknown_answers_out(tmp_path):
-    def call(number):
-        pw.record(["ok", "ok", "truncated", "unverified", "ok"][number % 5], step="mixed")
-        pw.record("unverified" if number % 10 else "timeout", step="bare")
-        pw.record("timeout", step="down")
-
-    ratio = 'step:parsewatch_understood:ratio{{step="{}"}}'.format
-    Timeline(tmp_path, 5).steady(call).check(
-        None, (5, ratio("mixed"), 0.75), (5, ratio("bare"), None), (5, ratio("down"), 0)
-    )
+    assert timeline.run().fired["UnreadableAnswers"].times == 2

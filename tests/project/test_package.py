@@ -14,7 +14,7 @@ LAYERS = [
     {"_reading"},
     {"_metrics"},
     {"_export", "_hooks", "_report"},
-    {"_runtime"},
+    {"_runtime", "_monitoring"},
     {"_calls"},
     {"_wire", "_signals", "_setup"},
     {"__init__"},

@@ -1,27 +1,26 @@
 """Acting out hours of traffic through the public API, and giving the exported series to promtool."""
 
-import subprocess
 from collections import defaultdict
+from functools import partial
+from types import SimpleNamespace
 from unittest import mock
 
-import yaml
+import pytest
 
 from parsewatch._calls.book import book
+from support import promtool
 from support.metrics import fresh_metrics
-from support.processes import ROOT
-from support.tools import find
-
-FIRING = 'ALERTS{alertstate="firing"}'
 
 
 class Timeline:
-    def __init__(self, directory, minutes=120):
+    def __init__(self, directory, minutes, *, only_losses=True, every=1):
         self.minutes = minutes
-        self._directory = directory
-        self._series = defaultdict(lambda: ["stale"] * (minutes + 1))
+        self.series = defaultdict(lambda: ["stale"] * (minutes + 1))
+        self._promtool = partial(promtool.run, directory, self.series, only_losses=only_losses, every=every)
 
-    def process(self, act, instance="a", start=0, end=None, missed=(), lingers=False):
-        """A process that runs `act(minute)` each minute, and is scraped right after."""
+    def process(self, act, start=0, end=None, missed=(), lingers=False, **labels):
+        """A process that runs `act(minute)` each minute, and is scraped right after. It may start before minute 0."""
+        target = ",".join(f'{name}="{value}"' for name, value in {"job": "app", "instance": "a", **labels}.items())
         with mock.patch("time.time") as now, mock.patch("parsewatch._calls.clock.now", now):
             now.return_value = start * 60 + 0.5
             metrics = fresh_metrics()
@@ -29,13 +28,13 @@ class Timeline:
                 now.return_value = minute * 60 + 0.5
                 act(minute)
                 book.tick()
-                for line in metrics.text().splitlines() if minute not in missed else ():
+                for line in metrics.text().splitlines() if minute >= 0 and minute not in missed else ():
                     if line[0] != "#" and "_duration_" not in line:
                         name, _, value = line.rpartition(" ")
                         name = name[:-1] + "," if name.endswith("}") else name + "{"
-                        self._series[f'{name}job="app",instance="{instance}"}}'][minute] = value
+                        self.series[f"{name}{target}}}"][minute] = value
         if lingers:
-            for values in self._series.values():
+            for values in self.series.values():
                 values[:] = ["_" if value == "stale" else value for value in values]
         return self
 
@@ -48,31 +47,33 @@ class Timeline:
 
         return self.process(act, **options)
 
+    def run(self, *queries, texts=()):
+        """`fired` by alert; the sum of each (minute, PromQL); the labels and annotations of each (minute, alert)."""
+        sums = [(minute, f"sum({expr})") for minute, expr in queries]
+        texts = [(minute, f"Parsewatch{name}") for minute, name in texts]
+        results = self._promtool([*promtool.history(self.minutes), *sums], texts)
+        return SimpleNamespace(
+            fired=promtool.fired(*results[:3]),
+            values=[each[0][1] if each else None for each in results[3 : 3 + len(sums)]],
+            alerts=[labels | annotations for each in results[3 + len(sums) :] for labels, annotations in each],
+        )
+
     def check(self, fired=None, *expectations):
-        """`fired`: exactly the alerts that ever fire. Each expectation: (minute, PromQL, its one value or None)."""
-        tests = [
-            {
-                "eval_time": f"{minute}m",
-                "expr": f"sum({expr})",
-                "exp_samples": [{"labels": "{}", "value": value}] * (value is not None),
-            }
-            for minute, expr, value in expectations
-        ]
-        if fired is not None:
-            samples = [{"labels": f'{{alertname="Parsewatch{name}"}}', "value": 1} for name in fired]
-            expr = f"group by (alertname) (count_over_time({FIRING}[30d]))"
-            tests.append({"eval_time": f"{self.minutes}m", "expr": expr, "exp_samples": samples})
-        series = [{"series": name, "values": " ".join(values)} for name, values in self._series.items()]
-        spec = {
-            "rule_files": [str(path) for path in (ROOT / "alerts/rules").iterdir()],
-            "group_eval_order": ["parsewatch.recording", "parsewatch.alerts"],
-            "tests": [{"interval": "1m", "input_series": series, "promql_expr_test": tests}],
-        }
-        (path := self._directory / "timeline.yml").write_text(yaml.dump(spec, Dumper=yaml.CSafeDumper))
-        done = subprocess.run([find("promtool"), "test", "rules", path], capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
+        """`fired`: all the alerts that ever fire, each once. An expectation is (minute, PromQL, its sum or None)."""
+        result = self.run(*(each[:2] for each in expectations))
+        assert fired is None or {name: each.times for name, each in result.fired.items()} == dict.fromkeys(fired, 1)
+        assert result.values == pytest.approx([each[2] for each in expectations])
 
 
 def firing(name, **labels):
     matchers = "".join(f', {label}="{value}"' for label, value in labels.items())
     return f'ALERTS{{alertstate="firing", alertname="Parsewatch{name}"{matchers}}}'
+
+
+def counted(what="answers", window="3h", **labels):
+    matchers = "".join(f', {label}="{value}"' for label, value in labels.items())
+    return f'step:parsewatch_counts:sum{{counter="{what}", window="{window}"{matchers}}}'
+
+
+def lost(window="3h", **labels):
+    return counted("unreadable_answers", window, recovered="false", **labels)

@@ -1,46 +1,66 @@
 """`parsewatch export`: write out the alert rules, runbooks and dashboards."""
 
-import json
 import re
 from pathlib import Path
-from textwrap import indent
+from urllib.parse import urlsplit
 
 import click
 
 from parsewatch._cli import screen
 from parsewatch._cli.failure import Failure, failing_plainly
+from parsewatch._metrics.catalogue import METRICS
+from parsewatch._monitoring.promql import DEFAULT_LABELS
+from parsewatch._monitoring.wording import Links
 
 _PACKAGE = Path(__file__).parents[1]
-_SHIPPED = ("alerts/*.yml", "alerts/rules/*.yml", "alerts/runbooks/*.md", "dashboards/*.json")
+_SHIPPED = ("alerts/*.yml", "alerts/runbooks/*.md")
+_OUR_LABELS = {label for metric in METRICS for label in metric.labels} | {
+    *("counter", "window", "verdict", "run", "cause", "le", "severity", "alertname", "datasource")
+}
 
 
 @click.command()
 @click.argument("directory", metavar="DIR", type=click.Path(path_type=Path))
+@click.option(
+    "--by",
+    metavar="LABELS",
+    default=",".join(DEFAULT_LABELS),
+    show_default=True,
+    help="The labels that tell one deployment from another. Alerts keep them.",
+)
 @click.option("--kubernetes", is_flag=True, help="Also write a PrometheusRule and a Grafana ConfigMap.")
 @click.option("--runbook-url", metavar="URL", help="Where you will publish the runbooks; alerts link there.")
+@click.option(
+    "--dashboard-url", metavar="URL", help="Your Grafana's address; alerts link to the step's dashboard there."
+)
 @click.option("--force", is_flag=True, help="Overwrite files that differ.")
 @screen.json_option
-def export(directory: Path, kubernetes: bool, runbook_url: str | None, force: bool, as_json: bool) -> None:
+def export(
+    directory: Path,
+    by: str,
+    kubernetes: bool,
+    runbook_url: str | None,
+    dashboard_url: str | None,
+    force: bool,
+    as_json: bool,
+) -> None:
     """Write the alert rules, runbooks and dashboards to DIR.
 
     \b
     Example:
-      parsewatch export monitoring --kubernetes
+      parsewatch export monitoring --by env,job --dashboard-url https://grafana.example.com
     """
-    files = _shipped()
-    if runbook_url is not None:
-        if "{{" in runbook_url:
-            raise Failure("--runbook-url takes a plain URL; Prometheus would run {{ as a template")
-        files["alerts/rules/alerts.yml"] = re.sub(
-            r"(?<=runbook_url: )alerts/runbooks(/\S+)",
-            lambda link: json.dumps(runbook_url.rstrip("/") + link[1]),
-            files["alerts/rules/alerts.yml"],
-        )
-    if kubernetes:
-        files |= {
-            "kubernetes/prometheusrule.yml": _prometheus_rule(files),
-            "kubernetes/dashboards.yml": _config_map(files),
-        }
+    from parsewatch._monitoring.files import for_kubernetes, generated  # Other commands need no YAML.
+
+    labels = _labels(by)
+    # People also paste the address of one of the dashboards.
+    grafana = _url("--dashboard-url", dashboard_url or Links.grafana).partition("/d/")[0]
+    if not urlsplit(grafana).netloc:
+        raise Failure("--dashboard-url takes a whole URL, such as https://grafana.example.com")
+    links = Links(_url("--runbook-url", runbook_url or Links.runbooks), grafana)
+    files = _shipped() | generated(labels, links) | (for_kubernetes(labels, links) if kubernetes else {})
+    routing = "alerts/alertmanager.yml"
+    files[routing] = files[routing].replace(", ".join(DEFAULT_LABELS), ", ".join(labels))
 
     contents = {directory / name: text.encode() for name, text in files.items()}
     with failing_plainly():
@@ -57,8 +77,26 @@ def export(directory: Path, kubernetes: bool, runbook_url: str | None, force: bo
         for path in contents:
             screen.say(path)
         screen.say(f"Next, add {directory}/alerts/rules/*.yml to rule_files in your Prometheus.", stderr=True)
-        if runbook_url is None:
-            screen.say("For alerts to link to their runbooks, publish those and pass --runbook-url.", stderr=True)
+        if runbook_url is None or dashboard_url is None:
+            screen.say("For the alerts' links to work, pass --runbook-url and --dashboard-url.", stderr=True)
+
+
+def _labels(listed: str) -> tuple[str, ...]:
+    labels = tuple(label for label in dict.fromkeys(listed.replace(",", " ").split()) if label != "step")
+    for label in labels:
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", label):
+            raise Failure(f"--by takes label names, such as env,job; {label!r} is not one")
+        if label in _OUR_LABELS:
+            raise Failure(f"--by cannot take {label}, which parsewatch uses itself")
+    if not labels:
+        raise Failure("--by needs at least one label, such as job")
+    return labels
+
+
+def _url(option: str, url: str) -> str:
+    if "{{" in url:
+        raise Failure(f"{option} takes a plain URL; Prometheus would run {{{{ as a template")
+    return url.rstrip("/")
 
 
 def _shipped() -> dict[str, str]:
@@ -66,16 +104,3 @@ def _shipped() -> dict[str, str]:
     root = _PACKAGE / "_shipped" if (_PACKAGE / "_shipped").is_dir() else _PACKAGE.parents[1]
     paths = (path for pattern in _SHIPPED for path in sorted(root.glob(pattern)))
     return {path.relative_to(root).as_posix(): path.read_text("utf-8") for path in paths}
-
-
-def _prometheus_rule(files: dict[str, str]) -> str:
-    groups = "".join(text.partition("groups:\n")[2] for name, text in files.items() if "/rules/" in name)
-    head = "apiVersion: monitoring.coreos.com/v1\nkind: PrometheusRule\nmetadata:\n  name: parsewatch\n"
-    return f"{head}spec:\n  groups:\n{indent(groups, '  ')}"
-
-
-def _config_map(files: dict[str, str]) -> str:
-    dashboards = {Path(name).name: text for name, text in files.items() if name.endswith(".json")}
-    data = "".join(f"  parsewatch-{name}: |\n{indent(text, '    ')}" for name, text in dashboards.items())
-    labels = '  labels:\n    grafana_dashboard: "1"\n'
-    return f"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: parsewatch-dashboards\n{labels}data:\n{data}"

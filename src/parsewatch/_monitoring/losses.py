@@ -1,0 +1,158 @@
+"""The alerts on lost answers: two pages for harm now, and two tickets for a slow loss and for a bad version."""
+
+from collections.abc import Iterator
+
+from parsewatch._monitoring.promql import ALLOWED, ANSWERS, GAIN, LOST, NOTHING_KEPT, UNREADABLE, Rule
+from parsewatch._monitoring.verdicts import Share, Verdict, beyond_chance, standing, times
+from parsewatch._monitoring.wording import STEP, Alerts, counted, first_thing_to_do, top
+
+# A parser can fail on an answer that was already counted as unverified.
+_MAY_HOLD_ENTRIES = f'{ANSWERS}, outcome=~"ok|repaired|all_candidates_invalid|unverified"'
+_FEWEST_FOR_A_PAGE = 5
+# So many answers that the objective allows one loss among them.
+_ENOUGH = f"clamp_min(1 / {ALLOWED}, 20)"
+# The shorter the window, the more chances noise has in a month.
+_SIGMAS = {"5m": 5, "30m": 4, "3h": 3}
+_CAUSES = top(
+    "Top causes",
+    UNREADABLE,
+    "outcome, model, prompt_version",
+    "{{ .Labels.outcome }} (model {{ .Labels.model }}, prompt {{ .Labels.prompt_version }})",
+) + first_thing_to_do(UNREADABLE)
+
+
+def rules(alerts: Alerts) -> Iterator[Rule]:
+    yield from _unreadable(alerts)
+    yield from _nothing_kept(alerts)
+    yield from _over_budget(alerts)
+    yield from _bad_version(alerts)
+
+
+def _unreadable(alerts: Alerts) -> Iterator[Rule]:
+    lost = Share(alerts.step, LOST, ANSWERS)
+    limits = {"5m": times(8, ALLOWED), "30m": times(4, ALLOWED), "3h": times(2, ALLOWED)}
+    raw = 'parsewatch_unreadable_answers_total{recovered="false"}'
+    harm = _harm("lost", lost, raw, limits, times(1.5, ALLOWED))
+    yield harm.rule()
+    yield alerts.rule(
+        "UnreadableAnswers",
+        standing([harm], "3h"),
+        f"Step {STEP} cannot read its model's answers.",
+        counted(lost, tuple(_SIGMAS), f"answers of step {STEP} were lost", _CAUSES),
+        severity="critical",
+    )
+
+
+def _nothing_kept(alerts: Alerts) -> Iterator[Rule]:
+    """A function may filter on purpose, so a smaller share is left to ParsewatchEntriesDropped."""
+    emptied = Share(alerts.step, NOTHING_KEPT, _MAY_HOLD_ENTRIES)
+    harm = _harm("nothing_kept", emptied, "parsewatch_nothing_kept_total", dict.fromkeys(_SIGMAS, "0.4"), "0.25")
+    stages = top("By stage", NOTHING_KEPT, "stage", "at {{ .Labels.stage }}")
+    advice = (
+        " First: for validation, fix the failing field on the dashboard; for your parser, look for a new fence or key."
+    )
+    yield harm.rule()
+    yield alerts.rule(
+        "NothingKept",
+        standing([harm], "3h"),
+        f"Step {STEP} reads its model's answers and keeps nothing of them.",
+        counted(emptied, tuple(_SIGMAS), f"readable answers of step {STEP} gave nothing", stages + advice),
+        severity="critical",
+    )
+
+
+def _harm(name: str, share: Share, raw: str, limits: dict[str, str], healthy: str) -> Verdict:
+    step, windows = share.scope, tuple(_SIGMAS)
+
+    def harm(window: str) -> str:
+        return f"""{beyond_chance(share.of(window), share.all(window), ALLOWED, _SIGMAS[window])}
+        > {limits[window]} and {share.bad(window)} >= {_FEWEST_FOR_A_PAGE}"""
+
+    def in_last_minute(series: str) -> str:
+        """It misses a new series, which is safe: it only ever holds a page back."""
+        return f"sum by ({step}) ({series} - {series} offset 1m >= 0)"
+
+    recent_bad = step.recent(f"({share.bad('WINDOW')} or 0 * {share.all('WINDOW')})", share.whole, _ENOUGH, windows)
+    bad_gain, all_gain = (f"{GAIN}{{{each}}}" for each in (share.part, share.whole))
+    worst_burst = f"max_over_time(sum by ({step}) ({bad_gain})[30m:1m])"
+    answers = "parsewatch_answers_total"
+    is_answered = in_last_minute(f'{answers}{{understood="true"}}') + " > 0"
+    trouble = f"""
+    # Harm that chance does not explain: in the last five minutes,
+    ({harm("5m")}
+    # or for longer, unless that is the echo of an incident that is over, or of one burst in traffic that goes on.
+    or ({harm("30m")}
+    or {harm("3h")})
+    and {share.recent(_ENOUGH, *windows)} > {limits["3h"]}
+    and {recent_bad} >= {_FEWEST_FOR_A_PAGE} and {share.bad("5m")}
+    unless ({share.bad("3h")} - {worst_burst} < 3 and {is_answered}))
+    # It is no blip: it was there two minutes ago, and the last minute was not well.
+    and sum by ({step}) ({bad_gain} offset 2m) / sum by ({step}) ({all_gain} offset 2m) > {healthy}
+    unless ({is_answered} and {in_last_minute(raw)} / {in_last_minute(answers)} <= {healthy})"""
+    health = f"""
+    {share.recent(f"2 * {_ENOUGH}", "30m", "3h")} <= {healthy}
+    # The longer windows are up to five minutes behind.
+    unless ({share.of("5m")} > {healthy} and {share.bad("5m")} >= 3)"""
+    return Verdict(name, trouble, health)
+
+
+def _over_budget(alerts: Alerts) -> Iterator[Rule]:
+    lost = Share(alerts.step, LOST, ANSWERS)
+    day = lost.of("26h")
+    # Significant against half the allowance, since a share just over the whole would take weeks to prove.
+    trouble = f"""
+{beyond_chance(day, lost.all("26h"), f"({ALLOWED} / 2)", 5)}
+  > {ALLOWED} and ({lost.bad("26h")} >= 2 or {ALLOWED} <= 1e-6)
+and {lost.bad("30m")}"""
+    health = f"""
+{day} <= 0.8 * {ALLOWED}
+# A job's next run was clean.
+or ({lost.all("3h")} >= {lost.all("26h")} / 2 unless {lost.bad("3h")})"""
+    verdict = Verdict("over_budget", trouble, health)
+    yield verdict.rule()
+    yield alerts.rule(
+        "AnswerLost",
+        standing([verdict], "8d:5m"),
+        f"Step {STEP} loses more answers than its objective allows.",
+        counted(lost, ("26h",), f"answers of step {STEP} were lost", _CAUSES),
+    ) | {"for": "4m"}  # So that a page, which mutes it, comes first.
+
+
+def _bad_version(alerts: Alerts) -> Iterator[Rule]:
+    step = alerts.step
+    own = Share(step.plus("model", "prompt_version"), UNREADABLE, ANSWERS)
+    to_step = f"on ({step}) group_left ()"
+
+    def compared(window: str) -> tuple[str, str]:
+        """The siblings' answers, and their unreadable share or what the objective allows."""
+        everyone = Share(step, UNREADABLE, ANSWERS)
+        others = f"(-{own.all(window)} + {to_step} {everyone.all(window)})"
+        theirs = f"((-{own.bad(window)} + {to_step} {everyone.bad(window)}) / {others})"
+        return others, f"({theirs} > {to_step} {ALLOWED} or 0 * {others} + {to_step} {ALLOWED})"
+
+    def is_worse(window: str) -> str:
+        others, usual = compared(window)
+        return f"""({beyond_chance(own.of(window), own.all(window), usual, 5)}
+  > {times(4, usual)} and {own.bad(window)} >= 5 and {others} >= 20)"""
+
+    named = step.plus("prompt_version")
+    nameless = own.scope.count(f'{ANSWERS}, model="unknown"', "3h")
+    with_a_model = named.count(f'{ANSWERS}, model!="unknown"', "3h")
+    trouble = f"""
+    ({is_worse("30m")}
+    or {is_worse("3h")})
+    and {own.of("30m")} > {to_step} ({times(4, ALLOWED)})
+    # A request that brought no answer names no model, and is no version of its own.
+    unless ({nameless} and on ({named}) {with_a_model})"""
+    health = f"{own.recent(40, '30m', '3h')} <= {to_step} ({times(2, ALLOWED)})"
+    verdict = Verdict("bad_version", trouble, health)
+    version = "model {{ $labels.model }}, prompt {{ $labels.prompt_version }}"
+    said = f"answers of step {STEP} from {version} were unreadable"
+    advice = " Its siblings do far better. First: roll it back."
+    yield verdict.rule()
+    yield alerts.rule(
+        "BadVersion",
+        standing([verdict], "3h"),
+        f"One model or prompt version of step {STEP} is far worse than the others.",
+        counted(own, ("30m", "3h"), said, top("Top causes", UNREADABLE, "outcome", "{{ .Labels.outcome }}") + advice),
+    )

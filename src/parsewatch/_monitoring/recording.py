@@ -1,0 +1,103 @@
+"""The recording rules. Each reads raw series or the rules above it, and none its own output."""
+
+from collections.abc import Iterator
+
+from parsewatch._metrics import catalogue
+from parsewatch._metrics.ledger import DEFAULT_OBJECTIVE
+from parsewatch._monitoring.gain import gain
+from parsewatch._monitoring.promql import ALLOWED, ANSWERS, GAIN, SUM, Rule, Scope, over_time, record
+
+WINDOWS = ("5m", "30m", "3h", "26h")
+INSTANCE_GAIN = "instance:parsewatch_counts:gain5m"
+COUNTED_CALLS = "instance:parsewatch_counted_calls:sum1h"
+ITEMS_PER_CALL = "instance:parsewatch_items_per_call:ratio1h"
+
+_BY_STEP = (
+    *(catalogue.ANSWERS, catalogue.UNREADABLE, catalogue.NOTHING_KEPT, catalogue.FIELD_ERRORS, catalogue.REQUESTS),
+    *(catalogue.AMPLIFIED, catalogue.RAISED_ON_SUCCESS, catalogue.STAGE_IN, catalogue.STAGE_OUT),
+    *(catalogue.DECISIONS, catalogue.QUERIES, catalogue.CLEANED, catalogue.CALLS),
+)
+
+
+def rules(step: Scope) -> Iterator[Rule]:
+    yield from _counts(step)
+    yield from _expectations(step)
+    yield from _ratios(step)
+    yield from _yields(step)
+
+
+def _counts(step: Scope) -> Iterator[Rule]:
+    # Zeros are kept: after a restart of Prometheus, a series that is no longer written keeps its last value.
+    for counter in _BY_STEP:
+        yield record(GAIN, f"sum by ({step.plus(*counter.labels)}) ({gain(counter)}\n)", counter=_name(counter))
+    for window in WINDOWS:
+        yield record(SUM, f"{over_time(GAIN, window)} > 0", window=window)
+
+
+def _expectations(step: Scope) -> Iterator[Rule]:
+    """Gathered by step before any long range is read, since a range over every instance's series is dear."""
+    yield record("step:parsewatch_objective:min", f"min by ({step}) (last_over_time(parsewatch_objective[5m]))")
+    yield record(
+        ALLOWED,
+        f"""
+        clamp(1 - (step:parsewatch_objective:min or last_over_time(step:parsewatch_objective:min[26h:5m])), 1e-6, 1)
+        # So that dropping the gauge by relabelling does not switch the page off.
+        or {1 - DEFAULT_OBJECTIVE:g} * group by ({step}) ({SUM})""",
+    )
+    last_call = f"max by ({step}) (last_over_time(parsewatch_last_call_timestamp_seconds[5m]))"
+    silence = "last_over_time(parsewatch_max_silence_seconds[5m])"
+    started = f"0 * {silence} + ignoring (step) group_left () last_over_time(parsewatch_start_timestamp_seconds[5m])"
+    yield record("step:parsewatch_last_call:max", last_call)
+    yield record("step:parsewatch_start:min", f"min by ({step}) ({started})")
+    yield record("step:parsewatch_max_silence:max", f"max by ({step}) ({silence})")
+    job = Scope(step.labels[:-1]).plus("reason")
+    incomplete = f"max by ({job}) (last_over_time(parsewatch_last_incomplete_timestamp_seconds[5m])) > 0"
+    yield record("job:parsewatch_last_incomplete:max", incomplete)
+
+
+def _ratios(step: Scope) -> Iterator[Rule]:
+    def recent(scope: Scope, each_window: str, whole: str) -> str:
+        return scope.recent(each_window, whole, 100, WINDOWS[:3])
+
+    known, decisions, stage_in = f'{ANSWERS}, understood=~"true|false"', 'counter="decisions"', 'counter="stage_in"'
+    understood = step.share(f'{ANSWERS}, understood="true"', known, "WINDOW")
+    is_mostly_known = f"{recent(step, step.share(known, ANSWERS, 'WINDOW'), ANSWERS)} >= 0.5"
+    yield record("step:parsewatch_understood:ratio", f"{recent(step, understood, ANSWERS)}\nand {is_mostly_known}")
+    yield record(
+        "step:parsewatch_speak:ratio", recent(step, step.share('decision="spoke"', decisions, "WINDOW"), decisions)
+    )
+    stage = step.plus("stage")
+    yield record(
+        "stage:parsewatch_kept:ratio", recent(stage, stage.share('counter="stage_out"', stage_in, "WINDOW"), stage_in)
+    )
+
+    # Over the whole life of each process that was seen in the last 6 hours, since "never matched" needs a long memory.
+    tries, matches = (
+        f"sum by ({step}, rule) ({name} or last_over_time({name}[6h:10m]))"
+        for name in (catalogue.RULE_TRIES.name, catalogue.RULE_MATCHES.name)
+    )
+    yield record("rule:parsewatch_rule_tries:sum", f"{tries} > 0")
+    yield record("rule:parsewatch_rule_match:ratio", f"{matches} / rule:parsewatch_rule_tries:sum")
+    # For graphs. The alert counts flat queries instead: an interpolated median is too coarse for its margin.
+    buckets = f"sum by ({step}, le) (rate(parsewatch_distance_spread_bucket[1h:5m]))"
+    yield record("step:parsewatch_distance_spread:median1h", f"histogram_quantile(0.5, {buckets}) >= 0")
+
+
+def _yields(step: Scope) -> Iterator[Rule]:
+    """The only rules that keep a series for each instance, and only for steps that count items."""
+    instance = step.plus("instance", "shard")
+    has_items = f"and on ({instance}) last_over_time(parsewatch_items_total[5m])"
+    returned, uncounted = gain(catalogue.CALLS, 'result!~"raised|cancelled"'), gain(catalogue.UNCOUNTED)
+    counted = f"sum by ({instance}) (({returned}\n) or -({uncounted}\n))\n{has_items}"
+    yield record(INSTANCE_GAIN, counted, counter="counted_calls")
+    yield record(INSTANCE_GAIN, f"sum by ({instance}) ({gain(catalogue.ITEMS)}\n)", counter="items")
+    calls, items = (
+        f"sum by ({instance}) ({over_time(INSTANCE_GAIN + selector, '1h')})"
+        for selector in ('{counter="counted_calls"}', '{counter="items"}')
+    )
+    yield record(COUNTED_CALLS, f"{calls} > 0")
+    yield record(ITEMS_PER_CALL, f"{items} / {COUNTED_CALLS}")
+
+
+def _name(counter: catalogue.Metric) -> str:
+    return counter.family.removeprefix("parsewatch_")

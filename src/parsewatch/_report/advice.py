@@ -1,0 +1,21 @@
+"""The first thing to do about each unreadable outcome. The runbook's table says more."""
+
+from parsewatch._events import Outcome
+
+ADVICE = {
+    Outcome.TRUNCATED: "Raise the token cap or send less input.",
+    Outcome.UNBALANCED_JSON: "Check for a cut-off, and raise the token cap or turn on structured output.",
+    Outcome.MALFORMED_JSON: "Turn on the provider's structured output.",
+    Outcome.NO_JSON_FOUND: "Tell the model what to write when it finds nothing.",
+    Outcome.MISSING_KEY: "Make the prompt and the schema name the same keys.",
+    Outcome.SCHEMA_MISMATCH: "Find the failing field, and make the prompt and the schema agree on it.",
+    Outcome.AMBIGUOUS_JSON: "Take the example out of the prompt.",
+    Outcome.PARSER_FAILED: "Fix your parser, at the line that the log gives.",
+    Outcome.EMPTY_RESPONSE: "Check that the input is not empty, and that reasoning does not use up the token cap.",
+    Outcome.REFUSED: "Look at the inputs; a retry seldom helps.",
+    Outcome.FILTERED: "Look at the inputs; a retry seldom helps.",
+    Outcome.OVERSIZED: "Set a token cap; the model is looping.",
+    Outcome.TIMEOUT: "Check the provider's status page and your deadline.",
+    Outcome.PROVIDER_ERROR: "Check the provider's status page, your quota and your key.",
+    Outcome.OTHER_ERROR: "Look at the exception that the step raises or swallows.",
+}
