@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint bench bench-alerts monitoring picture test-oldest test-otlp
+.PHONY: demo test lint bench bench-alerts monitoring picture test-oldest test-otlp test-rulers
 
 demo: $(VENV)/.installed
 	@$(BIN)/parsewatch demo
@@ -47,6 +47,10 @@ test-oldest: $(VENV)/.dev
 # Needs victoria-metrics 1.112 or newer on PATH.
 test-otlp: $(VENV)/.dev
 	$(BIN)/pytest tests/runtimes/real_otlp_receiver.py
+
+# Needs victoria-metrics and vmalert on PATH, and takes the Prometheus that is there.
+test-rulers: $(VENV)/.dev
+	$(BIN)/pytest -n 2 tests/alerts/real_rulers.py
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

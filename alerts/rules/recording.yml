@@ -637,20 +637,24 @@ groups:
     expr: |-
       (((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", understood="true", window="5m"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", understood=~"true|false", window="5m"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", understood=~"true|false", window="5m"})) and sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", window="5m"}) >= 100
         or ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", understood="true", window="30m"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", understood=~"true|false", window="30m"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", understood=~"true|false", window="30m"})) and sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", window="30m"}) >= 100
-        or ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", understood="true", window="3h"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", understood=~"true|false", window="3h"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", understood=~"true|false", window="3h"})))
+        or ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", understood="true", window="3h"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", understood=~"true|false", window="3h"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", understood=~"true|false", window="3h"}))
+        or ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", understood="true", window="5m"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", understood=~"true|false", window="5m"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", understood=~"true|false", window="5m"})))
       and (((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", understood=~"true|false", window="5m"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", window="5m"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", window="5m"})) and sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", window="5m"}) >= 100
         or ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", understood=~"true|false", window="30m"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", window="30m"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", window="30m"})) and sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", window="30m"}) >= 100
-        or ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", understood=~"true|false", window="3h"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", window="3h"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", window="3h"}))) >= 0.5
+        or ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", understood=~"true|false", window="3h"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", window="3h"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", window="3h"}))
+        or ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", understood=~"true|false", window="5m"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", window="5m"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="answers", window="5m"}))) >= 0.5
   - record: step:parsewatch_speak:ratio
     expr: |-
       (((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{decision="spoke", window="5m"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="decisions", window="5m"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="decisions", window="5m"})) and sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="decisions", window="5m"}) >= 100
         or ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{decision="spoke", window="30m"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="decisions", window="30m"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="decisions", window="30m"})) and sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="decisions", window="30m"}) >= 100
-        or ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{decision="spoke", window="3h"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="decisions", window="3h"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="decisions", window="3h"})))
+        or ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{decision="spoke", window="3h"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="decisions", window="3h"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="decisions", window="3h"}))
+        or ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{decision="spoke", window="5m"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="decisions", window="5m"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="decisions", window="5m"})))
   - record: stage:parsewatch_kept:ratio
     expr: |-
       (((sum by (cluster, namespace, job, step, stage) (step:parsewatch_counts:sum{counter="stage_out", window="5m"}) or 0 * sum by (cluster, namespace, job, step, stage) (step:parsewatch_counts:sum{counter="stage_in", window="5m"})) / sum by (cluster, namespace, job, step, stage) (step:parsewatch_counts:sum{counter="stage_in", window="5m"})) and sum by (cluster, namespace, job, step, stage) (step:parsewatch_counts:sum{counter="stage_in", window="5m"}) >= 100
         or ((sum by (cluster, namespace, job, step, stage) (step:parsewatch_counts:sum{counter="stage_out", window="30m"}) or 0 * sum by (cluster, namespace, job, step, stage) (step:parsewatch_counts:sum{counter="stage_in", window="30m"})) / sum by (cluster, namespace, job, step, stage) (step:parsewatch_counts:sum{counter="stage_in", window="30m"})) and sum by (cluster, namespace, job, step, stage) (step:parsewatch_counts:sum{counter="stage_in", window="30m"}) >= 100
-        or ((sum by (cluster, namespace, job, step, stage) (step:parsewatch_counts:sum{counter="stage_out", window="3h"}) or 0 * sum by (cluster, namespace, job, step, stage) (step:parsewatch_counts:sum{counter="stage_in", window="3h"})) / sum by (cluster, namespace, job, step, stage) (step:parsewatch_counts:sum{counter="stage_in", window="3h"})))
+        or ((sum by (cluster, namespace, job, step, stage) (step:parsewatch_counts:sum{counter="stage_out", window="3h"}) or 0 * sum by (cluster, namespace, job, step, stage) (step:parsewatch_counts:sum{counter="stage_in", window="3h"})) / sum by (cluster, namespace, job, step, stage) (step:parsewatch_counts:sum{counter="stage_in", window="3h"}))
+        or ((sum by (cluster, namespace, job, step, stage) (step:parsewatch_counts:sum{counter="stage_out", window="5m"}) or 0 * sum by (cluster, namespace, job, step, stage) (step:parsewatch_counts:sum{counter="stage_in", window="5m"})) / sum by (cluster, namespace, job, step, stage) (step:parsewatch_counts:sum{counter="stage_in", window="5m"})))
   - record: rule:parsewatch_rule_tries:sum
     expr: sum by (cluster, namespace, job, step, rule) (parsewatch_rule_tries_total or last_over_time(parsewatch_rule_tries_total[6h:10m]))
       > 0
@@ -705,7 +709,7 @@ groups:
                 unless last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[1d:15m] offset 5m)
               )),
             "run", "new", "", "")
-        ) or -(
+        ) or -1 * (
           # What a series has added to its value of five minutes ago, in the run that it had then.
           ((last_over_time((parsewatch_uncounted_calls_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
               or last_over_time(parsewatch_uncounted_calls_total[5m]) unless ignoring (step) (
@@ -794,9 +798,6 @@ groups:
             )),
           "run", "new", "", "")
       )
-  - record: instance:parsewatch_counted_calls:sum1h
-    expr: sum by (cluster, namespace, job, step, instance, shard) (sum_over_time(instance:parsewatch_counts:gain5m{counter="counted_calls"}[1h:5m]))
-      > 0
   - record: instance:parsewatch_items_per_call:ratio1h
-    expr: sum by (cluster, namespace, job, step, instance, shard) (sum_over_time(instance:parsewatch_counts:gain5m{counter="items"}[1h:5m]))
-      / instance:parsewatch_counted_calls:sum1h
+    expr: sum without (counter) (sum_over_time(instance:parsewatch_counts:gain5m{counter="items"}[1h:5m])) / (sum without
+      (counter) (sum_over_time(instance:parsewatch_counts:gain5m{counter="counted_calls"}[1h:5m])) > 0)

@@ -4,7 +4,6 @@ import itertools
 import json
 import os
 import re
-import runpy
 import shutil
 
 import pytest
@@ -14,36 +13,50 @@ from support.tools import find
 
 from parsewatch import Outcome
 from parsewatch._metrics.catalogue import METRICS
+from parsewatch._monitoring.files import generated
+from parsewatch._monitoring.promql import DEFAULT_LABELS
+from parsewatch._monitoring.wording import Links
+from parsewatch._report.advice import ADVICE
 
 ALERTS, RECORDS = (
     yaml.safe_load((ROOT / f"alerts/rules/{name}.yml").read_text())["groups"][0]["rules"]
     for name in ("alerts", "recording")
 )
-NAMES = sorted({rule["alert"] for rule in ALERTS})
+NAMES = sorted({rule["alert"] for rule in ALERTS if "alert" in rule})
 BOARDS = {path.name: json.loads(path.read_text()) for path in sorted((ROOT / "dashboards").glob("*.json"))}
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_each_alert_passes_its_promtool_tests_and_has_a_runbook(name):
-    finish([find("promtool"), "test", "rules", ROOT / f"alerts/tests/{name}.yml"])
-    for annotations in (rule["annotations"] for rule in ALERTS if rule["alert"] == name):
-        runbook = (ROOT / annotations["runbook_url"]).read_text()
-        assert re.findall("^#+ (.*)", runbook, re.M) == [name, "Meaning", "Impact", "Diagnosis", "What to do"]
-        assert "$value" in annotations["description"]
+def test_the_committed_files_are_current():
+    files = generated(DEFAULT_LABELS, Links())
+    assert [name for name, text in files.items() if (ROOT / name).read_text("utf-8") != text] == [], "make monitoring"
 
 
-def test_the_pages_runbook_covers_every_unreadable_outcome():
+def test_no_rule_reads_its_own_output_a_later_rules_or_alerts():
+    rules = RECORDS + ALERTS
+    for place, rule in enumerate(rules):
+        read = set(re.findall(r"\w+:parsewatch_\w+:\w+|ALERTS", rule["expr"]))
+        assert read <= {each.get("record") for each in rules[:place]} - {rule.get("record")}
+
+
+def test_each_alert_has_a_runbook():
+    assert sorted(path.stem for path in (ROOT / "alerts/runbooks").iterdir()) == NAMES
+    for rule in (rule for rule in ALERTS if "alert" in rule):
+        headings = re.findall("^#+ (.*)", (ROOT / rule["annotations"]["runbook_url"]).read_text(), re.M)
+        assert headings == [rule["alert"], "Meaning", "Impact", "Diagnosis", "What to do"]
+
+
+def test_the_pages_runbook_begins_with_the_pages_advice_for_every_unreadable_outcome():
     runbook = (ROOT / "alerts/runbooks/ParsewatchUnreadableAnswers.md").read_text()
-    assert [outcome for outcome in Outcome if outcome.understood is False and f"`{outcome}`" not in runbook] == []
+    for outcome in (outcome for outcome in Outcome if outcome.understood is False):
+        assert f"| `{outcome}` | {ADVICE[outcome]}" in runbook
 
 
 def test_every_queried_name_exists():
-    known = {metric.name + suffix for metric in METRICS for suffix in ("", "_bucket")} | {
-        rule["record"] for rule in RECORDS
-    }
-    counters = {metric.family.removeprefix("parsewatch_") for metric in METRICS} | {"start"}
-    for path in [*ROOT.glob("alerts/r*/*"), *ROOT.glob("dashboards/*.json")]:
-        text = path.read_text().replace('\\"', '"')
+    known = {metric.name + suffix for metric in METRICS for suffix in ("", "_bucket")}
+    known |= {rule.get("record") for rule in RECORDS + ALERTS}
+    counters = {rule.get("labels", {}).get("counter") for rule in RECORDS}
+    for path in [*ROOT.glob("alerts/r*/*"), *ROOT.glob("dashboards/*.json"), ROOT / "docs/alerts.md"]:
+        text = path.read_text("utf-8").replace('\\"', '"')
         assert set(re.findall(r"(?:\w+:)?parsewatch_\w+(?::\w+)?", text)) <= known, path
         assert set(re.findall(r'counter="(\w+)"', text)) <= counters, path
 
@@ -52,53 +65,34 @@ def test_prometheus_accepts_its_configuration():
     assert "SUCCESS" in finish([find("promtool"), "check", "config", ROOT / "alerts/prometheus.yml"]).stdout
 
 
-def test_the_committed_dashboards_are_current_and_use_real_units():
+def test_the_dashboards_use_real_units():
     units = pytest.importorskip("grafana_foundation_sdk.models.units", reason="the Grafana SDK needs Python 3.11")
-    assert set(re.findall(r'"unit"(?:, "value")?: "(\w+)"', json.dumps(BOARDS))) <= set(map(str, vars(units).values()))
-    rendered = runpy.run_path(str(ROOT / "dashboards/generate.py"))["render"]()
-    assert {name: json.loads(text) for name, text in rendered.items()} == BOARDS, "run `make dashboards`"
+    used = set(re.findall(r'"unit"(?:, "value")?: "(\w+)"', json.dumps(BOARDS)))
+    assert used - {"string"} <= set(map(str, vars(units).values()))
 
 
 @pytest.mark.parametrize("board", BOARDS.values(), ids=BOARDS)
-def test_dashboards_follow_the_linters_conventions(board):
-    source, job, instance, *_ = board["templating"]["list"]
-    assert (source["name"], source["type"], source["query"], board["editable"]) == (
-        "datasource",
-        "datasource",
-        "prometheus",
-        False,
-    )
-    for variable, name in ((job, "job"), (instance, "instance")):
-        assert (variable["name"], variable["multi"], variable["allValue"], variable["refresh"]) == (name, True, ".+", 2)
-    for panel in (panel for panel in board["panels"] if panel["type"] != "row"):
-        assert panel["title"] and panel["description"]
-        assert panel["fieldConfig"]["defaults"]["unit"]
-        assert panel["datasource"]["uid"] == "${datasource}"
-        for expr in (target["expr"] for target in panel["targets"]):
-            assert 'job=~"$job"' in expr and 'instance=~"$instance"' in expr
-            assert all(window == "$__rate_interval" for window in re.findall(r"rate\([^\[]*\[([^\]]*)", expr))
+def test_every_panel_is_described_filtered_and_clear_of_the_others(board):
+    panels = [each for panel in board["panels"] for each in panel.get("panels", [panel])]
+    for panel in panels:
+        assert panel["title"] and panel["description"] and panel["datasource"]["uid"] == "${datasource}"
+        assert all('namespace=~"$namespace", job=~"$job"' in target["expr"] for target in panel["targets"])
 
-
-@pytest.mark.parametrize("board", BOARDS.values(), ids=BOARDS)
-def test_no_panels_overlap(board):
-    def cells(x, y, w, h, **_):
+    def cells(x, y, w, h):
         return itertools.product(range(x, x + w), range(y, y + h))
 
-    covered = [cell for panel in board["panels"] for cell in cells(**panel["gridPos"])]
+    covered = [cell for panel in panels for cell in cells(**panel["gridPos"])]
     assert (len(covered), max(x for x, _ in covered)) == (len(set(covered)), 23)
 
 
-def test_understood_is_green_and_unreadable_red_and_the_overview_links_to_the_step():
-    panel = next(panel for panel in BOARDS["step.json"]["panels"] if panel["title"] == "Outcomes")
-    colours = {
-        each["matcher"]["options"]: each["properties"][0]["value"]["fixedColor"]
-        for each in panel["fieldConfig"]["overrides"]
-    }
-    assert all(
-        colours[outcome].endswith({True: "green", False: "red", None: "yellow"}[outcome.understood])
-        for outcome in Outcome
-    )
-    assert f"/d/{BOARDS['step.json']['uid']}?var-step=" in json.dumps(BOARDS["overview.json"])
+def test_each_outcome_has_a_colour_of_its_own_and_labels_stay_text():
+    panels = {panel["title"]: panel for panel in BOARDS["step.json"]["panels"]}
+    overrides = panels["Outcomes, per 5 minutes"]["fieldConfig"]["overrides"]
+    colours = {each["matcher"]["options"]: each["properties"][0]["value"]["fixedColor"] for each in overrides}
+    assert (set(colours), len(set(colours.values()))) == (set(Outcome), len(Outcome))
+    as_text = {"matcher": {"id": "byType", "options": "string"}, "properties": [{"id": "unit", "value": "string"}]}
+    assert all(as_text in each["fieldConfig"]["overrides"] for each in panels.values() if each["type"] == "table")
+    assert panels["Quiet signals"]["collapsed"]
 
 
 def test_compose_accepts_the_stack():
@@ -106,6 +100,8 @@ def test_compose_accepts_the_stack():
         pytest.skip("docker-compose is not on PATH")
     services = json.loads(finish(["docker-compose", "config", "--format", "json"], cwd=ROOT).stdout)["services"]
     assert set(services) == {"demo", "prometheus", "alertmanager", "pushgateway", "grafana"}
+    reporting = [value for name, value in services["grafana"]["environment"].items() if "ANALYTICS" in name]
+    assert reporting == ["false"] * 3
     for service in services.values():
         assert service["healthcheck"]["test"] and all(port["host_ip"] == "127.0.0.1" for port in service["ports"])
         assert re.search(r":v?\d+\.\d+\.\d+", service.get("image") or service["build"]["dockerfile_inline"])

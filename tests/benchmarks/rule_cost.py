@@ -44,8 +44,9 @@ if __name__ == "__main__":
     times, lately = np.arange(now - HOURS * 3600, now + 1, 300), np.arange(now - 3600, now + 1, 15)
     with tempfile.TemporaryDirectory() as scratch:
         history = History(Path(scratch), times)
-        # No rule reads further back than an hour at the scrapes' own resolution.
-        history.add(dict(fleet(one, times, times[0])))
+        # Further back than an hour, no rule reads every scrape, or a series that stays at zero.
+        lasting = {name: value for name, value in one.items() if float(value) and "duration" not in name}
+        history.add(dict(fleet(lasting, times, times[0])))
         history.add(dict(fleet(one, lately, times[0])), lately)
         history.evaluate(groups := shipped(only_losses=False))
         with history.serving() as url:

@@ -66,10 +66,13 @@ def test_status_names_what_is_wrong(cli, endpoint):
 def test_export_writes_working_files_and_overwrites_nothing_unasked(cli):
     cli("export", "out", "--kubernetes", "--runbook-url", "https://wiki.example/llm/")
     finish([find("promtool"), "check", "config", "out/alerts/prometheus.yml"])
-    groups = [yaml.safe_load(path.read_text())["groups"][0] for path in sorted(Path("out/alerts/rules").iterdir())]
+    groups = [
+        yaml.safe_load(Path(f"out/alerts/rules/{name}.yml").read_text())["groups"][0]
+        for name in ("recording", "alerts")
+    ]
     assert yaml.safe_load(Path("out/kubernetes/prometheusrule.yml").read_text())["spec"]["groups"] == groups
     assert (
-        groups[0]["rules"][0]["annotations"]["runbook_url"] == "https://wiki.example/llm/ParsewatchUnreadableAnswers.md"
+        groups[1]["rules"][1]["annotations"]["runbook_url"] == "https://wiki.example/llm/ParsewatchUnreadableAnswers.md"
     )
     boards = yaml.safe_load(Path("out/kubernetes/dashboards.yml").read_text())["data"]
     assert boards["parsewatch-step.json"] == (ROOT / "dashboards/step.json").read_text()
@@ -79,3 +82,33 @@ def test_export_writes_working_files_and_overwrites_nothing_unasked(cli):
     assert edited.read_text() == "mine"
     cli("export", "out", "--force")
     assert edited.read_text() != "mine"
+
+
+@pytest.mark.parametrize("grafana", ["https://g.example/ops/", "https://g.example/ops/d/parsewatch-step/x?orgId=1"])
+def test_export_groups_by_other_labels_and_links_to_another_grafana(cli, grafana):
+    cli("export", "out", "--by", "env, service,step", "--dashboard-url", grafana)
+    finish([find("promtool"), "check", "config", "out/alerts/prometheus.yml"])
+    for name in (
+        "alerts/alertmanager.yml",
+        "alerts/rules/recording.yml",
+        "alerts/rules/alerts.yml",
+        "dashboards/step.json",
+    ):
+        text = Path("out", name).read_text("utf-8")
+        assert "env, service, step" in text and "namespace" not in text
+    assert "https://g.example/ops/d/parsewatch-step?from" in Path("out/alerts/rules/alerts.yml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "said"),
+    [
+        ("--by", "job) or vector(1", "takes label names"),
+        ("--by", "job,model", "cannot take model"),
+        ("--by", ",", "at least one label"),
+        ("--dashboard-url", "grafana", "a whole URL"),
+        ("--dashboard-url", "https://g.example/{{ . }}", "a plain URL"),
+    ],
+)
+def test_export_refuses_what_would_break_the_rules(cli, option, value, said):
+    assert said in cli("export", "out", option, value, status=2)
+    assert not Path("out").exists()

@@ -106,5 +106,5 @@ def test_it_installs_and_runs_outside_the_checkout(origin, tmp_path):
     )
     assert watched.stdout == "parsewatch\n"
     written = finish([parsewatch, "export", "."], cwd=tmp_path).stdout.split()
-    assert len(written) == 20
+    assert len(written) == 21
     assert all((tmp_path / name).read_bytes() == (ROOT / name).read_bytes() for name in written)

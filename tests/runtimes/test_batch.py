@@ -8,6 +8,7 @@ import stat
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 from support.metrics import Metrics, scraped
@@ -24,11 +25,12 @@ for number in range(10):
 
 def test_pushed_runs_add_up_in_real_prometheus_and_page(tmp_path):
     job = script(tmp_path, JOB)
-    lost = 'step:parsewatch_lost_answers:sum{{job="{}", window="slow"}}'.format
+    lost = 'step:parsewatch_counts:sum{{job="{}", recovered="false", window="5m"}}'.format
     with stack(tmp_path) as real:
         for night in (1, 2):
             finish([*PARSEWATCH, "run", "--push", real.gateway, "--job", "named", "--instance", "0", "--", *job])
             wait_until(lambda night=night: real.value(lost("named")) == 3 * night)
+            time.sleep(1)  # The rules look at a run that has ended once for each interval.
         for _container in range(5):
             finish(job, PARSEWATCH_PUSH=real.gateway, PARSEWATCH_JOB="unnamed")
         wait_until(lambda: real.value(lost("unnamed")) == 15)

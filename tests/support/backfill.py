@@ -7,6 +7,7 @@ such a history can restart.
 import json
 import re
 import subprocess
+import urllib.error
 import urllib.parse
 import urllib.request
 from collections import defaultdict
@@ -94,7 +95,10 @@ class History:
 
 def ask(url, kind, **parameters):
     body = urllib.parse.urlencode(parameters).encode()
-    return json.load(urllib.request.urlopen(f"{url}/api/v1/{kind}", body, timeout=600))["data"]
+    try:
+        return json.load(urllib.request.urlopen(f"{url}/api/v1/{kind}", body, timeout=600))["data"]
+    except urllib.error.HTTPError as error:
+        raise AssertionError(f"{error.read().decode()}\n{parameters}") from None
 
 
 def _name(metric, labels):

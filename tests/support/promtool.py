@@ -1,7 +1,6 @@
 """Running the shipped rules over series with promtool, and reading back what came of it."""
 
 import json
-import os
 import re
 import subprocess
 from functools import cache
@@ -65,7 +64,7 @@ def run(directory, series, queries=(), texts=(), only_losses=False, every=1):
     order = [group["name"] for group in groups]
     spec = {"rule_files": [str(rules)], "evaluation_interval": f"{every}m", "group_eval_order": order, "tests": [test]}
     (path := directory / "timeline.yml").write_text(yaml.dump(spec, Dumper=yaml.CSafeDumper))
-    command = [os.environ.get("PROMTOOL") or find("promtool"), "test", "rules", path]
+    command = [find("promtool"), "test", "rules", path]
     done = subprocess.run(command, capture_output=True, text=True)
     output = done.stdout + done.stderr
     assert "err:" not in output and ("SUCCESS" in output or "got:" in output), output

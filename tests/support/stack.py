@@ -18,8 +18,8 @@ def get(url):
 
 
 @contextmanager
-def server(name, directory, *arguments, ready="/-/ready"):
-    address = f"127.0.0.1:{(port := free_port())}"
+def server(name, directory, *arguments, ready="/-/ready", port=None):
+    address = f"127.0.0.1:{(port := port or free_port())}"
     command = [find(name), f"--web.listen-address={address}", *arguments]
     with running(command, cwd=TOOLS_HOME if TOOLS_HOME.exists() else directory, log=directory / f"{name}.log"):
         wait_until(lambda: get(f"http://{address}{ready}"))
@@ -28,7 +28,7 @@ def server(name, directory, *arguments, ready="/-/ready"):
 
 @contextmanager
 def stack(directory, demo_port=None, app_port=None):
-    """Only addresses and intervals differ from the shipped files. The rules are used as they are."""
+    """Only addresses and intervals differ from the shipped files, and a page waits seconds, not two minutes."""
     notifications = []
 
     def receive(handler, body):
@@ -36,6 +36,8 @@ def stack(directory, demo_port=None, app_port=None):
         handler.reply()
 
     shutil.copytree(ROOT / "alerts", alerts := directory / "alerts")
+    for rules in (alerts / "rules").iterdir():
+        rules.write_text(rules.read_text().replace("30s", "1s").replace("offset 2m", "offset 3s"))
     with ExitStack() as started:
         webhook = started.enter_context(http_server(receive))
         routing = yaml.safe_load((alerts / "alertmanager.yml").read_text())
@@ -61,7 +63,13 @@ def stack(directory, demo_port=None, app_port=None):
             job["static_configs"][0]["targets"] = [f"127.0.0.1:{port}"] if port else []
         (alerts / "prometheus.yml").write_text(yaml.safe_dump(config))
         options = [f"--config.file={alerts}/prometheus.yml", f"--storage.tsdb.path={directory}/tsdb"]
-        prometheus = f"http://127.0.0.1:{started.enter_context(server('prometheus', directory, *options))}/api/v1"
+        running_now = started.enter_context(ExitStack())
+        port = running_now.enter_context(server("prometheus", directory, *options))
+        prometheus = f"http://127.0.0.1:{port}/api/v1"
+
+        def restart():
+            running_now.close()
+            running_now.enter_context(server("prometheus", directory, *options, port=port))
 
         def query(expr):
             return json.loads(get(f"{prometheus}/query?{urllib.parse.urlencode({'query': expr})}"))["data"]["result"]
@@ -69,6 +77,10 @@ def stack(directory, demo_port=None, app_port=None):
         wait_until(lambda: json.loads(get(f"{prometheus}/alertmanagers"))["data"]["activeAlertmanagers"])
         yield SimpleNamespace(
             query=query,
+            restart=restart,
+            rules=lambda: [
+                rule for group in json.loads(get(f"{prometheus}/rules"))["data"]["groups"] for rule in group["rules"]
+            ],
             value=lambda expr: sum(float(each["value"][1]) for each in query(expr)),
             notifications=notifications,
             gateway=f"http://127.0.0.1:{gateway}",

@@ -1,6 +1,5 @@
 """The overview, and one step in detail."""
 
-from parsewatch._events import Outcome
 from parsewatch._metrics import catalogue
 from parsewatch._monitoring.gain import gain
 from parsewatch._monitoring.panels import (
@@ -18,7 +17,8 @@ from parsewatch._monitoring.panels import (
 )
 from parsewatch._monitoring.promql import ALLOWED, ANSWERS, CALLS, LOST, NOTHING_KEPT, UNREADABLE, Scope
 from parsewatch._monitoring.recording import ITEMS_PER_CALL
-from parsewatch._monitoring.views import AGAINST_OBJECTIVE, BAD, NOW, View
+from parsewatch._monitoring.views import AGAINST_OBJECTIVE, NOW, View
+from parsewatch._report.advice import ADVICE
 
 _EACH_BAR = "Each bar counts the five minutes before it."
 _BAD = "Bad answers are those that were lost, or of which nothing was kept."
@@ -27,7 +27,7 @@ _TIMES = "suffix:×"
 _FAILURES = """#f2495c #ff9830 #b877d9 #fade2a #5794f2 #ff85c0 #8ad8e8 #c4162a #a86b32 #7b3fc4 #ffcb7d #1f60c4 #deb6f2
 #b0a000 #ffa6b0"""
 _OUTCOME_COLOURS = {
-    **dict(zip((each.value for each in Outcome if each.understood is False), _FAILURES.split(), strict=True)),
+    **dict(zip((outcome.value for outcome in ADVICE), _FAILURES.split(), strict=True)),
     "ok": "#37872d",
     "empty_result": "#73bf69",
     "repaired": "#c8f2c2",
@@ -59,20 +59,18 @@ def dashboards(labels: tuple[str, ...]) -> dict[str, Json]:
 
 def _overview(view: View) -> list[Row]:
     step = view.step
-    variables = "&".join(
-        f'var-{label}=${{__data.fields["{label}"]:percentencode}}' for label in ("job", "step") if label in step.labels
-    )
+    variables = "&".join(f'var-{label}=${{__data.fields["{label}"]:percentencode}}' for label in step.labels)
     url = f"/d/parsewatch-step?{variables}&${{datasource:queryparam}}&${{__url_time_range}}"
     link = {"links": [{"title": "Open this step", "url": url}]}
     paging = view.since(', severity="critical"')
     columns = [
         Column("× allowed", view.burn, unit=_TIMES, width=115, style=filled(AGAINST_OBJECTIVE) | {"decimals": 1}),
-        *(Column(label) for label in step.labels[:-1]),
+        *(Column(label, width=110) for label in step.labels[:-1]),
         Column("step", style=link),
         Column("bad now", view.bad_share, unit="percentunit", width=90, style={"decimals": 1, "noValue": "unchecked"}),
         Column("allowed", view.allowed, unit="percentunit", width=80),
         Column("answers", view.now(ANSWERS), width=85),
-        Column("top cause", label="cause", width=340),
+        Column("top cause", label="cause", width=420),
         Column("of it", view.top_cause, width=65),
         Column("paging since", f"min by ({step}) ({paging})", unit="dateTimeFromNow", width=130),
     ]
@@ -80,13 +78,11 @@ def _overview(view: View) -> list[Row]:
         "Steps, worst first",
         f"{_BAD} {NOW} Click a step to open it.",
         columns,
-        "× allowed",
+        ["× allowed"],
         "No step has reported",
-        (24, 6),
+        (24, 8),
     )
-    shares = {
-        " ".join(f"{{{{{label}}}}}" for label in step.labels): f"clamp_max({view.gained_share(BAD, ANSWERS, step)}, 1)"
-    }
+    shares = {" ".join(f"{{{{{label}}}}}" for label in step.labels): view.bad_over_time(step)}
     headline = [*view.alert_counts(), _bad_now(view, "Worst step now"), *view.totals()]
     over_time = [
         graph("Bad answers, by step", f"{_BAD} Each point covers five minutes.", "percentunit", shares.items()),
@@ -118,7 +114,10 @@ def _answers(view: View) -> Json:
     }
     colours = dict(zip(queries, ("red", "orange", "yellow", "dark-green", "#8e8e8e"), strict=True))
     return bars(
-        "Answers", f"{_EACH_BAR} Retried: unreadable, and recovered or not yet lost.", list(queries.items()), colours
+        "Answers, per 5 minutes",
+        f"{_EACH_BAR} Retried: unreadable, and recovered or not yet lost.",
+        list(queries.items()),
+        colours,
     )
 
 
@@ -144,7 +143,7 @@ def _step(view: View) -> list[Row]:
         _bad_now(view, "Against the objective"),
         *view.totals(),
         *_causes(view),
-        view.alerts({}, (24, 5)),
+        view.alerts({}, (24, 6)),
     ]
     return [
         Row("", first_screen),
@@ -154,7 +153,7 @@ def _step(view: View) -> list[Row]:
 
 
 def _causes(view: View) -> list[Json]:
-    share = {"bad": f"clamp_max({view.gained_share(BAD, ANSWERS)}, 1)", "allowed": f"min({view.allowed})"}
+    share = {"bad": view.bad_over_time(), "allowed": f"min({view.allowed})"}
     outcomes = [
         ("{{outcome}}", view.gain(f'{ANSWERS}, understood="{understood}"', "outcome") + " > 0")
         for understood in ("false", "true", "unknown")
@@ -185,23 +184,22 @@ def _causes(view: View) -> list[Json]:
             share.items(),
             {"bad": "red", "allowed": "text"},
         ),
-        bars("Outcomes", f"{_EACH_BAR} Failures are at the bottom.", outcomes, _OUTCOME_COLOURS),
+        bars("Outcomes, per 5 minutes", f"{_EACH_BAR} Failures are at the bottom.", outcomes, _OUTCOME_COLOURS),
         table(
             "Causes now",
             NOW,
             [Column("outcome", width=200), *labels, Column("answers", causes, width=100)],
-            "answers",
+            ["answers"],
             "None",
-            (12, 6),
+            (12, 7),
         ),
-        table("Models and prompt versions now", NOW, versions, "unreadable", "No answers", (12, 6)),
+        table("Models and prompt versions now", NOW, versions, ["unreadable"], "No answers", (12, 7)),
     ]
 
 
 def _details(view: View) -> list[Json]:
     def total(counter: str, by: str) -> str:
-        sums = f'step:parsewatch_counts:sum{{counter="{counter}", window=~"5m|26h", {view.where}}}'
-        return f"max without (window) (sum by ({by}, window) ({sums}))"
+        return view.total(f'counter="{counter}"', "26h", by)
 
     stage_in = total("stage_in", "stage")
     stage_out = f"({total('stage_out', 'stage')} or 0 * {stage_in})"
@@ -230,14 +228,25 @@ def _details(view: View) -> list[Json]:
     }
     latency = {f"p{share * 100:.0f}": _quantile(view, share, catalogue.DURATION) for share in (0.5, 0.95)}
     return [
-        table("Failing fields, 26 h", "Validation errors, by their path in the schema.", fields, "times", "None"),
-        table("Stages, 26 h", "What went into each stage and came out. The widest comes first.", stages, "in", "None"),
-        bars("Call results", _EACH_BAR, [("{{result}}", f"{view.gain(CALLS, 'result')} > 0")], _RESULT_COLOURS),
+        table("Failing fields, 26 h", "Validation errors, by their path in the schema.", fields, ["times"], "None"),
+        table(
+            "Stages, 26 h",
+            "What went into each stage and came out. The widest comes first.",
+            stages,
+            ["in", "out"],
+            "None",
+        ),
+        bars(
+            "Call results, per 5 minutes",
+            _EACH_BAR,
+            [("{{result}}", f"{view.gain(CALLS, 'result')} > 0")],
+            _RESULT_COLOURS,
+        ),
         table(
             "Instances",
             "Answers of the last five minutes, and items of the last hour.",
             instances,
-            "lost",
+            ["lost"],
             "None is active",
         ),
         graph(
@@ -272,7 +281,7 @@ def _quiet_signals(view: View) -> list[Json]:
             "Dead rules",
             "Tried, and never matched.",
             [Column("rule"), Column("tries", dead, width=100)],
-            "tries",
+            ["tries"],
             "None",
             (8, 7),
         ),

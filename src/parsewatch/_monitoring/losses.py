@@ -12,7 +12,7 @@ _FEWEST_FOR_A_PAGE = 5
 # So many answers that the objective allows one loss among them.
 _ENOUGH = f"clamp_min(1 / {ALLOWED}, 20)"
 # The shorter the window, the more chances noise has in a month.
-_SIGMAS = {"5m": 5, "30m": 4, "3h": 3}
+_SIGMAS = {"5m": 5, "30m": 4, "3h": 4}
 _CAUSES = top(
     "Top causes",
     UNREADABLE,
@@ -132,7 +132,7 @@ def _bad_version(alerts: Alerts) -> Iterator[Rule]:
 
     def is_worse(window: str) -> str:
         others, usual = compared(window)
-        return f"""({beyond_chance(own.of(window), own.all(window), usual, 5)}
+        return f"""({beyond_chance(own.of(window), own.all(window), usual, 6)}
   > {times(4, usual)} and {own.bad(window)} >= 5 and {others} >= 20)"""
 
     named = step.plus("prompt_version")

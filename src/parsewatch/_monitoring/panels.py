@@ -48,7 +48,7 @@ def words(meanings: dict[str, tuple[str, str]]) -> Json:
 def stat(title: str, description: str, expr: str, unit: str, style: Json, width: int = 4) -> Json:
     panel = _panel("stat", title, description, [_query(expr, instant=True)], {"unit": unit, **style}, width, 3)
     options = {"reduceOptions": {"calcs": ["lastNotNull"]}, "colorMode": "value", "graphMode": "none"}
-    return panel | {"options": options}
+    return panel | {"options": options | {"textMode": "value", "text": {"valueSize": 26}}}
 
 
 def graph(
@@ -86,9 +86,9 @@ def bars(
 
 
 def table(
-    title: str, description: str, columns: list[Column], sort: str, empty: str, size: tuple[int, int] = (12, 7)
+    title: str, description: str, columns: list[Column], sort: list[str], empty: str, size: tuple[int, int] = (12, 7)
 ) -> Json:
-    """Sorted by the column titled `sort`, largest first. Labels and values that are no column are hidden."""
+    """Sorted by the columns titled in `sort`, largest first. Labels and values that are no column are hidden."""
     values = [column for column in columns if column.expr]
     targets = [_query(column.expr, instant=True) | {"format": "table"} for column in values]
     defaults = {"unit": "short", "noValue": empty, "custom": {"minWidth": 60}}
@@ -110,7 +110,7 @@ def table(
     panel["fieldConfig"]["overrides"] = overrides
     return panel | {
         "transformations": [{"id": "merge", "options": {}}, {"id": "organize", "options": organize}],
-        "options": {"sortBy": [{"displayName": sort, "desc": True}], "cellHeight": "sm"},
+        "options": {"sortBy": [{"displayName": each, "desc": True} for each in sort], "cellHeight": "sm"},
     }
 
 

@@ -42,7 +42,9 @@ class Scope:
         """`each_window`, with WINDOW set to the first that holds `least` of `whole`, or else to the last."""
         *shorter, longest = windows
         enough = [f"{each_window} and {self.count(whole, 'WINDOW')} >= {least}".replace("WINDOW", w) for w in shorter]
-        return "(" + "\nor ".join([*enough, each_window.replace("WINDOW", longest)]) + ")"
+        # A process's first counts reach the longer windows late.
+        others = [each_window.replace("WINDOW", window) for window in (longest, shorter[0])]
+        return "(" + "\nor ".join(enough + others) + ")"
 
 
 def over_time(gain: str, window: str) -> str:

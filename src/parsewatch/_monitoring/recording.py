@@ -9,7 +9,6 @@ from parsewatch._monitoring.promql import ALLOWED, ANSWERS, GAIN, SUM, Rule, Sco
 
 WINDOWS = ("5m", "30m", "3h", "26h")
 INSTANCE_GAIN = "instance:parsewatch_counts:gain5m"
-COUNTED_CALLS = "instance:parsewatch_counted_calls:sum1h"
 ITEMS_PER_CALL = "instance:parsewatch_items_per_call:ratio1h"
 
 _BY_STEP = (
@@ -88,15 +87,16 @@ def _yields(step: Scope) -> Iterator[Rule]:
     instance = step.plus("instance", "shard")
     has_items = f"and on ({instance}) last_over_time(parsewatch_items_total[5m])"
     returned, uncounted = gain(catalogue.CALLS, 'result!~"raised|cancelled"'), gain(catalogue.UNCOUNTED)
-    counted = f"sum by ({instance}) (({returned}\n) or -({uncounted}\n))\n{has_items}"
+    counted = f"sum by ({instance}) (({returned}\n) or -1 * ({uncounted}\n))\n{has_items}"
     yield record(INSTANCE_GAIN, counted, counter="counted_calls")
     yield record(INSTANCE_GAIN, f"sum by ({instance}) ({gain(catalogue.ITEMS)}\n)", counter="items")
-    calls, items = (
-        f"sum by ({instance}) ({over_time(INSTANCE_GAIN + selector, '1h')})"
-        for selector in ('{counter="counted_calls"}', '{counter="items"}')
-    )
-    yield record(COUNTED_CALLS, f"{calls} > 0")
-    yield record(ITEMS_PER_CALL, f"{items} / {COUNTED_CALLS}")
+    yield record(ITEMS_PER_CALL, f"{in_an_hour('items')} / ({in_an_hour('counted_calls')} > 0)")
+
+
+def in_an_hour(counter: str) -> str:
+    """By instance."""
+    gains = f'{INSTANCE_GAIN}{{counter="{counter}"}}'
+    return f"sum without (counter) ({over_time(gains, '1h')})"
 
 
 def _name(counter: catalogue.Metric) -> str:

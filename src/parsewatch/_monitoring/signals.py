@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from parsewatch._monitoring.promql import ANSWERS, CALLS, GAIN, Rule, Scope
-from parsewatch._monitoring.recording import COUNTED_CALLS, ITEMS_PER_CALL
+from parsewatch._monitoring.recording import ITEMS_PER_CALL, in_an_hour
 from parsewatch._monitoring.verdicts import Share, Verdict, beyond_chance, standing
 from parsewatch._monitoring.wording import PERCENT, STEP, Alerts
 
@@ -109,24 +109,29 @@ def _empty_results(alerts: Alerts) -> Iterator[Rule]:
 
 
 def _items(alerts: Alerts) -> Iterator[Rule]:
-    step = alerts.step
+    step, calls, items = alerts.step, in_an_hour("counted_calls"), in_an_hour("items")
 
-    def too_few(name: str, each_call: str, calls: str, least: str, said: str) -> Iterator[Rule]:
-        # The verdict is what falls short, since 0 means health.
-        trouble = f"1 - {each_call} / {least} > 3 / sqrt({least} * ({calls} >= 10))"
-        verdict = Verdict(name, trouble, f"{each_call} >= {least} and {calls} >= 10")
-        yield from _ticket(alerts, "LowYield", [verdict], _LOW_YIELD, said, reason=name)
+    def falls_short(each_call: str, calls: str, least: str) -> str:
+        return f"1 - {each_call} / {least} > 3 / sqrt({least} * ({calls} >= 10))"
 
     # The upper quartile stands for the healthy siblings, even when three of five are not.
-    half = f"(0 * {COUNTED_CALLS} + on ({step}) group_left () quantile by ({step}) (0.75, {ITEMS_PER_CALL}) / 2)"
+    half = f"(0 * {ITEMS_PER_CALL} + on ({step}) group_left () quantile by ({step}) (0.75, {ITEMS_PER_CALL}) / 2)"
     where = "{{ $labels.instance }}{{ with $labels.shard }} ({{ . }}){{ end }}"
     said = f"On {where}, step {STEP} yields under half as many items a call as its siblings do."
-    yield from too_few("below_siblings", ITEMS_PER_CALL, COUNTED_CALLS, half, said)
-    calls = f"sum by ({step}) ({COUNTED_CALLS})"
-    mean = f"(sum by ({step}) ({ITEMS_PER_CALL} * {COUNTED_CALLS}) / {calls})"
+    lagging = alerts.rule(
+        "LowYield", falls_short(ITEMS_PER_CALL, calls, half), _LOW_YIELD, said, reason="below_siblings"
+    )
+    # With no verdict, which would be one more series for every instance.
+    yield lagging | {"for": "5m", "keep_firing_for": "3h"}
+
+    every_call = f"sum by ({step}) ({calls})"
+    mean = f"(sum by ({step}) ({items}) / {every_call})"
     expected = f"min by ({step}) (parsewatch_expected_items or last_over_time(parsewatch_expected_items[1h:5m]))"
+    verdict = Verdict(
+        "few_items", falls_short(mean, every_call, expected), f"{mean} >= {expected} and {every_call} >= 10"
+    )
     said = f"Step {STEP} yields {PERCENT} fewer items a call than its expect_items."
-    yield from too_few("below_expectation", mean, calls, expected, said)
+    yield from _ticket(alerts, "LowYield", [verdict], _LOW_YIELD, said, reason="below_expectation")
 
 
 def _speaking(alerts: Alerts) -> Iterator[Rule]:

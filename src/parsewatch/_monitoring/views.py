@@ -17,11 +17,21 @@ class View:
     where: str
 
     def gain(self, what: str, by: object = "") -> str:
-        return f"sum by ({by}) ({GAIN}{{{what}, {self.where}}})"
+        """The most in each of a graph's intervals, so that a batch job shows however long the time range is."""
+        return f"sum by ({by}) (max_over_time({GAIN}{{{what}, {self.where}}}[$__interval]))"
+
+    def total(self, what: str, window: str, by: str = "") -> str:
+        """A process's first counts reach the longer windows late."""
+        sums = f'{SUM}{{{what}, window=~"5m|{window}", {self.where}}}'
+        return f"max by ({by}) (sum by ({by and f'{by}, '}window) ({sums}))"
 
     def gained_share(self, part: str, whole: str, by: object = "") -> str:
         total = self.gain(whole, by)
         return f"({self.gain(part, by)} or 0 * {total}) / ({total} > 0)"
+
+    def bad_over_time(self, by: object = "") -> str:
+        checked = self.gain(f'{ANSWERS}, understood!="unknown"', by)
+        return f"clamp_max({self.gained_share(BAD, ANSWERS, by)}, 1) and ({checked} > 0 or {self.gain(BAD, by)} > 0)"
 
     def now(self, what: str, *more: str) -> str:
         """Every count of a step comes from one window, so that they can be compared."""
@@ -30,7 +40,9 @@ class View:
             return f'sum by ({self.step}, window) ({SUM}{{{ANSWERS}, window="{window}", {self.where}}})'
 
         *shorter, longest = WINDOWS
-        chosen = f" or on ({self.step}) ".join([*(f"{answers(window)} >= 20" for window in shorter), answers(longest)])
+        chosen = f" or on ({self.step}) ".join(
+            [*(f"{answers(window)} >= 20" for window in shorter), *map(answers, (longest, shorter[0]))]
+        )
         counts = f"{SUM}{{{what}, {self.where}}} and on ({self.step}, window) ({chosen})"
         return f"sum by ({self.step.plus(*more)}) ({counts})"
 
@@ -81,7 +93,7 @@ class View:
 
     def totals(self) -> list[Json]:
         def total(title: str, description: str, what: str) -> Json:
-            counts = f'sum({SUM}{{{what}, window="3h", {self.where}}}) or vector(0)'
+            counts = f"{self.total(what, '3h')} or vector(0)"
             return stat(
                 f"{title}, 3 h", f"{description} Up to five minutes behind.", counts, "locale", thresholds("text")
             )
@@ -101,9 +113,12 @@ class View:
             Column("alert", label="alertname", width=250),
             *(Column(label) for label in self.step.labels[:-1]),
             Column("step", style=step_style),
-            *(Column(label) for label in ("reason", "stage", "model")),
+            *(Column(label) for label in ("reason", "stage")),
+            Column("model", width=190),
             Column("prompt", label="prompt_version"),
             Column("instance"),
             Column("since", f"min by ({by}) ({self.since()})", unit="dateTimeFromNow", width=130),
         ]
-        return table("Firing alerts", "Pages first. Each has a runbook of its name.", columns, "severity", "None", size)
+        return table(
+            "Firing alerts", "Pages first. Each has a runbook of its name.", columns, ["severity"], "None", size
+        )
