@@ -1,4 +1,4 @@
-"""Hearing of what lenient parsers and pydantic are given. Nothing listens until a model has been asked."""
+"""Hearing of what lenient parsers and validators are given. Nothing listens until a model has been asked."""
 
 from __future__ import annotations
 
@@ -56,6 +56,21 @@ class _Validation:
             listeners[0].validated(self, _inputs.by_validation.pop(self), error)
 
     on_error = on_exception
+
+
+def tapping_jsonschema(validate: Function) -> Function:
+    validation = _Validation({"type": "model"}, is_json=False)
+
+    def tapped(*args: Any, **kwargs: Any) -> Any:
+        validation.on_enter(args[0] if args else kwargs.get("instance"))
+        try:
+            validate(*args, **kwargs)
+        except Exception as error:
+            validation.on_exception(error)
+            raise
+        validation.on_success(None)
+
+    return tapped
 
 
 class _Plugin:

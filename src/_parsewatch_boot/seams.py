@@ -86,6 +86,7 @@ SEAMS: tuple[tuple[str, str, Wrap], ...] = (
     ("json_repair", "repair_json", parsers.tapping_repair),
     ("yaml", "load", parsers.tapping_repair),
     ("ast", "literal_eval", parsers.tapping_repair),
+    ("jsonschema", "validate", parsers.tapping_jsonschema),
     ("pydantic.plugin._schema_validator", "PluggableSchemaValidator.__reduce_ex__", parsers.pickling_plainly),
     ("asyncio.base_events", "BaseEventLoop.create_task", stacks.carrying_to_task),
     ("uvloop", "Loop.create_task", stacks.carrying_to_task),

@@ -8,7 +8,7 @@ pytestmark = pytest.mark.xdist_group("parsers")
 PROGRAM = """
 import ast, json, re, threading
 from contextlib import suppress
-import httpx, json_repair, pydantic, yaml
+import httpx, json_repair, jsonschema, pydantic, yaml
 from asking import URL, ask as send, body
 
 class Item(pydantic.BaseModel):
@@ -36,6 +36,7 @@ def loads_tried_on_plain_text(n): json.loads(send(f"prose: tell me {n}"))
 def fence_breaks_pydantic(n): Order.model_validate_json(send(f"fenced: {n}", **JSON))
 def validator_refuses(n): Order(**json.loads(send(f"mistyped: {n}", **JSON)))
 def adapter_refuses(n): pydantic.TypeAdapter(Order).validate_json(send(f"mistyped: {n}", **JSON))
+def jsonschema_refuses(n): jsonschema.validate(json.loads(send(f"misnamed: {n}", **JSON)), {"required": ["items"]})
 def default_hides_a_key(n): Lenient.model_validate_json(send(f"misnamed: {n}", **schema(Lenient)))
 def no_schema_no_error(n): json.loads(send(f"misnamed: {n}", **JSON)).get("items", [])
 def repair_mends(n): json_repair.loads(send(f"comma: {n}", **JSON))
@@ -129,6 +130,7 @@ CASES = {
     "fence_breaks_pydantic": (["parser_failed"], 1),
     "validator_refuses": (["parser_failed"], 1),
     "adapter_refuses": (["parser_failed"], 1),
+    "jsonschema_refuses": (["parser_failed"], 1),
     "default_hides_a_key": (["missing_key"], 1),
     "no_schema_no_error": (["ok"], 0),
     "repair_mends": (["repaired"], 0),

@@ -19,7 +19,7 @@ def instrument(client: Client) -> Client: ...
 def instrument(client: Any = _EVERY_CLIENT) -> Any:
     """Watch the model requests of an SDK's client, or of an httpx or httpx2 client, and return it.
 
-    With no argument, watch every model request of this process, and what `json` and json_repair make of the answers.
+    With no argument, watch every model request of this process, and what its parsers make of the answers.
 
     Each request is judged against the shape of the watch around it, or else the one that it declares itself.
     Bodies are seen as the application reads them, never read ahead.
