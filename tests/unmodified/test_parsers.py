@@ -115,7 +115,7 @@ def second_parse_erases_nothing(n):
         json.loads(text), Order(**json.loads(text))
 
 for name in CASES:
-    with suppress(ValueError):
+    with suppress(ValueError, jsonschema.ValidationError):
         globals()[name](name.replace("json", ""))
 """
 # The outcomes of its answers, and how many were lost.
