@@ -69,7 +69,7 @@ def test_every_public_name_is_documented():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        headings = re.findall(r"^#+ (.*)", (page.parent / path if path else page).read_text(), re.M)
+        headings = re.findall(r"^#+ (.*)", (page.parent / path if path else page).read_text(errors="replace"), re.M)
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 

@@ -36,7 +36,7 @@ def _unreadable(alerts: Alerts) -> Iterator[Rule]:
     yield harm.rule()
     yield alerts.rule(
         "UnreadableAnswers",
-        standing([harm], "3h"),
+        _paging(harm, lost),
         f"Step {STEP} cannot read its model's answers.",
         counted(lost, tuple(_SIGMAS), f"answers of step {STEP} were lost", _CAUSES),
         severity="critical",
@@ -54,11 +54,17 @@ def _nothing_kept(alerts: Alerts) -> Iterator[Rule]:
     yield harm.rule()
     yield alerts.rule(
         "NothingKept",
-        standing([harm], "3h"),
+        _paging(harm, emptied),
         f"Step {STEP} reads its model's answers and keeps nothing of them.",
         counted(emptied, tuple(_SIGMAS), f"readable answers of step {STEP} gave nothing", stages + advice),
         severity="critical",
     )
+
+
+def _paging(harm: Verdict, share: Share) -> str:
+    """Thin traffic can go hours with no verdict. The page lasts while its losses are still in sight."""
+    in_sight = " or ".join(f"{share.bad(window)} >= {_FEWEST_FOR_A_PAGE}" for window in ("5m", "3h"))
+    return f"{standing([harm], '26h')}\nand ({in_sight})"
 
 
 def _harm(name: str, share: Share, raw: str, limits: dict[str, str], healthy: str) -> Verdict:
@@ -89,8 +95,10 @@ def _harm(name: str, share: Share, raw: str, limits: dict[str, str], healthy: st
     # It is no blip: it was there two minutes ago, and the last minute was not well.
     and sum by ({step}) ({bad_gain} offset 2m) / sum by ({step}) ({all_gain} offset 2m) > {healthy}
     unless ({is_answered} and {in_last_minute(raw)} / {in_last_minute(answers)} <= {healthy})"""
+    is_busy = f"{share.all('30m')} >= 2 * {_ENOUGH}"
     health = f"""
-    {share.recent(f"2 * {_ENOUGH}", "30m", "3h")} <= {healthy}
+    ({share.of("30m")} <= {healthy} and {is_busy}
+    or {share.of("3h")} <= 2 / 3 * {healthy} unless {is_busy})
     # The longer windows are up to five minutes behind.
     unless ({share.of("5m")} > {healthy} and {share.bad("5m")} >= 3)"""
     return Verdict(name, trouble, health)
@@ -124,10 +132,10 @@ def _bad_version(alerts: Alerts) -> Iterator[Rule]:
     to_step = f"on ({step}) group_left ()"
 
     def compared(window: str) -> tuple[str, str]:
-        """The siblings' answers, and their unreadable share or what the objective allows."""
+        """The siblings' answers, and their unreadable share or what the objective allows. Few prove little."""
         everyone = Share(step, UNREADABLE, ANSWERS)
         others = f"(-{own.all(window)} + {to_step} {everyone.all(window)})"
-        theirs = f"((-{own.bad(window)} + {to_step} {everyone.bad(window)}) / {others})"
+        theirs = f"((-{own.bad(window)} + {to_step} {everyone.bad(window)} + 4) / {others})"
         return others, f"({theirs} > {to_step} {ALLOWED} or 0 * {others} + {to_step} {ALLOWED})"
 
     def is_worse(window: str) -> str:
