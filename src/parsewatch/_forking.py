@@ -16,3 +16,7 @@ class ForkBarrier:
 
     def _renew(self) -> None:
         self.lock = threading.RLock()
+
+
+# Made at import: one that is made during a fork would be released without having been taken.
+barrier = ForkBarrier()

@@ -3,13 +3,14 @@
 import atexit
 import os
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, get_args
 
-from parsewatch._events import Answer, CallEnd, Event
-from parsewatch._export import processes
+from parsewatch._events import Answer, CallEnd, Event, Loss
+from parsewatch._export.counts import multiprocess_directory
 from parsewatch._export.exporter import Exporter
 from parsewatch._export.telemetry import API_MODULE
 from parsewatch._hooks.capture import Capture, FixtureWriter
@@ -17,11 +18,10 @@ from parsewatch._hooks.log import UnreadableLog
 from parsewatch._hooks.records import Sink, tell_sink
 from parsewatch._hooks.span import mark_span
 from parsewatch._interrupts import ignoring, pass_interrupt, putting_off_sigterm
-from parsewatch._metrics import catalogue
+from parsewatch._metrics import catalogue, wills
 from parsewatch._metrics.ledger import MAX_STEPS, OTHER, Expectations, Ledger, Reason, StepMeter
-from parsewatch._metrics.memory import MemoryStore
 from parsewatch._metrics.recording import record
-from parsewatch._metrics.shared import SharedStore
+from parsewatch._metrics.store import Store
 
 Hook = Callable[[Any], object]
 Labels = tuple[str | None, str | None]
@@ -42,14 +42,23 @@ class Runtime:
         """For each kind of event, with what to report if it raises."""
         self._isolated: Ledger | None = None
         self._before_flush: Callable[[], None] = lambda: None
-        directory = os.getenv("PARSEWATCH_CAPTURE")
-        self.use_capture(Capture(directory) if directory else None)
+        self._is_capture_chosen = False
+        self._next_look = 0.0
+        self._wire_hooks()
+
+    def read_environment(self) -> None:
+        """Again and again, since a program may set its variables late."""
+        if self._isolated is None:
+            if not self._is_capture_chosen and (directory := os.getenv("PARSEWATCH_CAPTURE")):
+                self.use_capture(Capture(directory))
+            self.export.refresh()
 
     def use_sinks(self, sinks: Iterable[Sink]) -> None:
         self._sinks = tuple(sinks)
         self._wire_hooks()
 
     def use_capture(self, settings: Capture | None) -> None:
+        self._is_capture_chosen = True
         self.capture = None if settings is None else FixtureWriter(settings)
         self._wire_hooks()
 
@@ -65,15 +74,18 @@ class Runtime:
             if self._isolated is None and (earlier or len(self.declared) < MAX_STEPS):
                 self.declared[step] = ({**(earlier[0] if earlier else {}), **expectations}, labels)
             _apply(self._ledger().step(step), expectations, labels)
-            if self._isolated is None:
-                self.export.connect()
+            self.read_environment()
+
+    def start(self) -> None:
+        """Before the first count."""
+        if not self._meters and self._isolated is None:
+            self._on_first_count()
 
     def meter(self, step: str) -> StepMeter:
         if meter := self._meters.get(step):
             return meter
+        self.start()
         meter = self._ledger().step(step)
-        if not self._meters and self._isolated is None:
-            self._on_first_count()
         if meter.label != OTHER or step == OTHER:
             self._meters[step] = meter
         return meter
@@ -97,7 +109,7 @@ class Runtime:
 
     @property
     def keeps_will(self) -> bool:
-        return self._isolated is None and self.export.counts().will is not None
+        return self._isolated is None and bool(self.export.counts().wills)
 
     def bequeath(self, key: int, events: Sequence[Event]) -> None:
         self.export.counts().bequeath(key, events)
@@ -121,17 +133,18 @@ class Runtime:
         except Exception as error:
             self.problem("internal_error", detail, error, step)
 
-    def flush(self, timeout: float, *, provider_too: bool = True) -> bool:
+    def flush(self, timeout: float, *, provider_too: bool = True, is_exit: bool = False) -> bool:
+        self.read_environment()
         self._before_flush()
         self.log.flush()
-        return self.export.flush(timeout, provider_too=provider_too)
+        provider = self.export.telemetry.provider if provider_too else None
+        return self.export.outbox.flush(timeout, provider, is_exit=is_exit)
 
     @contextmanager
     def isolated(self, sink: Sink) -> Iterator[None]:
         """Send everything to `sink` and nowhere else, then put the earlier state back."""
         saved = (self._isolated, self._meters, self._sinks, self.capture)
-        store = SharedStore([], lambda _: None) if processes.multiprocess_directory() else MemoryStore()
-        self._isolated, self._meters, self._sinks, self.capture = Ledger(store), {}, (sink,), None
+        self._isolated, self._meters, self._sinks, self.capture = Ledger(Store()), {}, (sink,), None
         self._wire_hooks()
         try:
             yield
@@ -145,13 +158,15 @@ class Runtime:
         self._wire_hooks()
 
     def at_exit(self, provider_too: bool = False) -> None:
-        if self.export.has_started:
-            with ignoring(Exception), putting_off_sigterm():
-                self._before_flush()
-            with ignoring(Exception):
-                self.flush(FLUSH_SECONDS, provider_too=provider_too)
-            with ignoring(Exception):
-                self.export.counts().release_workers()
+        with ignoring(Exception):
+            if not self.export.is_wanted_at_exit():
+                return
+        with ignoring(Exception), putting_off_sigterm():
+            self._before_flush()
+        with ignoring(Exception):
+            self.flush(FLUSH_SECONDS, provider_too=provider_too, is_exit=True)
+        with ignoring(Exception):
+            self.export.at_exit()
 
     def _wire_hooks(self) -> None:
         is_real = self._isolated is None
@@ -161,12 +176,20 @@ class Runtime:
         capture = [(self.capture.complete, "cannot capture an answer")] if self.capture else []
         self._hooks = {
             **dict.fromkeys(get_args(Event), (count,)),
+            Loss: (count, *([(self._note_loss, "cannot send a loss")] if is_real else [])),
             Answer: (count, *log, *sinks),
             CallEnd: (count, (self._observe_duration, "cannot use OpenTelemetry"), *capture, *sinks),
         }
 
     def _count(self, event: Event) -> None:
         record(event, self.meter(event.step))
+
+    def _note_loss(self, loss: Loss) -> None:
+        if not loss.is_recovered and time.monotonic() > self._next_look:
+            self._next_look = time.monotonic() + 1
+            self.read_environment()
+        if not loss.is_recovered:
+            self.export.outbox.note_loss(self.export.counts())
 
     def _observe_duration(self, call: CallEnd) -> None:
         if API_MODULE in sys.modules:
@@ -181,10 +204,12 @@ class Runtime:
             _apply(ledger.step(step), *declaration)
 
     def _on_first_count(self) -> None:
-        self.export.on_first_count()
+        self.read_environment()
+        if shared := multiprocess_directory():
+            wills.carry_out(shared)  # The application may read it by itself, so only a successor can do this.
         # A pool's children skip atexit, but run these.
         for name in ("multiprocessing.util", "billiard.util"):
-            if name in sys.modules and processes.is_worker():
+            if name in sys.modules and self.export.family.employer:
                 sys.modules[name].Finalize(None, self.at_exit, kwargs={"provider_too": True}, exitpriority=0)
 
 
@@ -197,3 +222,7 @@ runtime = Runtime()
 atexit.register(runtime.at_exit)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=runtime.export.before_fork, after_in_child=runtime.after_fork)
+# Descendants inherit the destination, and have to know that it is ours even if we never count anything.
+if runtime.export.sending.destinations():
+    with runtime.guard("cannot start sending counts"):
+        runtime.read_environment()

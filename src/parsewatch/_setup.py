@@ -36,7 +36,7 @@ def configure(
     `registry` replaces prometheus-client's default one, and counting starts again from zero in it.
     `meter_provider` replaces OpenTelemetry's global one. `sinks` are called with
     each `AnswerRecord` and each `Receipt`. `capture` is a directory or a `Capture`; None turns it off.
-    `push` (a Pushgateway URL) and `textfile` are written every 15 seconds and at exit, as `job` and
+    `push` (a Pushgateway URL) and `textfile` are written every 15 seconds, after a loss and at exit, as `job` and
     `instance`. `max_rules` caps the rule ids of each step.
     """
     if registry is not None and not isinstance(registry, CollectorRegistry):
@@ -69,14 +69,14 @@ def configure(
         if capture is not _UNCHANGED:
             runtime.use_capture(capture)
         if meter_provider is not None:
-            export.connect(meter_provider)
+            export.refresh(meter_provider)
 
 
 def serve(port: int = DEFAULT_PORT, host: str = "127.0.0.1") -> int:
     """Serve /metrics from a background thread, and return the port (pass 0 for any free one).
 
-    Processes started afterwards, such as a pool's, are counted too. Raises OSError if the port is
-    taken, except in a worker, whose sibling may hold it.
+    The processes below this one are counted too, and so are workers that serve the same port. Raises OSError
+    if the port is taken, except in a worker.
     """
     with runtime.export.lock:
         return runtime.export.serve(host, port)
@@ -88,7 +88,6 @@ def flush(timeout: float = FLUSH_SECONDS) -> bool:
     It also runs at exit. Call it where the process is frozen instead, as at the end of a Lambda handler.
     """
     try:
-        runtime.export.connect()
         return runtime.flush(timeout)
     except Exception as error:
         runtime.problem("export_failed", "cannot flush", error)

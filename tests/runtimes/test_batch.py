@@ -2,9 +2,9 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
-import stat
 import subprocess
 import sys
 import threading
@@ -99,32 +99,82 @@ def run(*command, **options):
     return finish([*PARSEWATCH, "run", "--port", free_port(), "--", *command], **options)
 
 
-def test_run_passes_on_stdio_and_the_exit_status_and_cleans_up(tmp_path):
+def test_run_passes_on_stdio_and_the_exit_status_and_leaves_the_applications_metrics_alone(tmp_path):
     source = """
-    import json, os, sys
-    directory = os.environ["PROMETHEUS_MULTIPROC_DIR"]
-    print(json.dumps([sys.stdin.read(), sys.argv[1:], directory, os.stat(directory).st_mode]))
+    import json, os, sys, prometheus_client
+    prometheus_client.Gauge("level", "A level.").set_function(lambda: 7)
+    print(json.dumps([sys.stdin.read(), sys.argv[1:], prometheus_client.REGISTRY.get_sample_value("level")]))
     sys.exit(3)
     """
-    done = run(*script(tmp_path, source), "--port", "x", stdin="hello", status=3)
-    heard, arguments, directory, mode = json.loads(done.stdout)
-    assert (heard, arguments, stat.S_IMODE(mode)) == ("hello", ["--port", "x"], 0o700)
-    assert not os.path.exists(directory)
+    done = run(*script(tmp_path, source), "--port", "x", stdin="hello", status=3, TMPDIR=tmp_path)
+    assert json.loads(done.stdout) == ["hello", ["--port", "x"], 7]
+    assert not list(tmp_path.glob("parsewatch-*"))
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR1])
-def test_run_passes_on_signals(number, tmp_path):
-    source = (
-        f"import signal, sys, time\nsignal.signal({number}, lambda *_: sys.exit(42))\nprint(flush=True)\ntime.sleep(60)"
-    )
+@pytest.mark.parametrize("send", [os.kill, os.killpg], ids=["to run", "to its group"])
+def test_a_signal_reaches_the_command_once(number, send, tmp_path):
+    source = f"""
+import signal, sys, time
+heard = []
+signal.signal({number}, lambda *_: heard.append(1))
+print(flush=True)
+while not heard:
+    time.sleep(0.01)
+time.sleep(0.5)
+sys.exit(40 + len(heard))
+"""
     command = [*PARSEWATCH, "run", "--textfile", tmp_path / "out.prom", "--", *script(tmp_path, JOB + source)]
     # A shell that runs the tests in the background has them ignore SIGINT.
     heed = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
     with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True, preexec_fn=heed) as process:
         process.stdout.readline()
-        process.send_signal(number)
-        assert process.wait(30) == 42
+        send(process.pid, number)
+        assert process.wait(30) == 41
     assert Metrics((tmp_path / "out.prom").read_text).total("calls_total") == 10
+
+
+def test_run_dies_of_the_signal_that_its_command_died_of():
+    run("sh", "-c", "kill -TERM $$", status=-signal.SIGTERM)
+
+
+def test_as_pid_1_run_reaps_orphans(tmp_path):
+    unshare = [shutil.which("unshare") or "false", "--map-root-user", "--pid", "--fork", "--mount-proc"]
+    if finish([*unshare, "true"], status=None).returncode:
+        pytest.skip("needs a PID namespace")
+    source = """
+    import os, psutil, time
+    os.system("true &")
+    time.sleep(0.5)
+    print([each.status() for each in psutil.process_iter()].count("zombie"))
+    """
+    assert (
+        finish([*unshare, *PARSEWATCH, "run", "--port", free_port(), "--", *script(tmp_path, source)]).stdout == "0\n"
+    )
+
+
+@pytest.mark.parametrize("where", ["work()", "os.fork() or work()"], ids=["here", "in a worker"])
+def test_variables_that_are_set_late_count_and_a_loss_is_written_at_once(where, tmp_path):
+    source = f"""
+    import os, time, parsewatch as pw
+    work = pw.watch("late")(lambda: pw.read("[1"))
+    os.environ.update(PARSEWATCH_TEXTFILE="out.prom", PARSEWATCH_CAPTURE="fixtures")
+    {where}
+    time.sleep(3)
+    os._exit(0)
+    """
+    finish(script(tmp_path, source), cwd=tmp_path, TMPDIR=tmp_path)
+    assert Metrics((tmp_path / "out.prom").read_text).unreadable() == {"false": 1}
+    assert len(list((tmp_path / "fixtures").rglob("*.json"))) == 1
+
+
+def test_a_workers_flush_sends_the_whole_sum(tmp_path):
+    source = (
+        JOB
+        + "import os\nif os.fork() == 0:\n    pw.read('[1]')\n    os._exit(not pw.flush())\nos._exit(os.wait()[1] > 0)"
+    )
+    finish(script(tmp_path, source), PARSEWATCH_TEXTFILE=tmp_path / "out.prom", TMPDIR=tmp_path)
+    assert Metrics((tmp_path / "out.prom").read_text).total("answers_total") == 11
 
 
 def test_run_serves_the_applications_own_metrics_and_leaves_its_directory(tmp_path):
@@ -140,7 +190,9 @@ def test_run_serves_the_applications_own_metrics_and_leaves_its_directory(tmp_pa
 
 
 def test_flush_fails_where_the_destination_could_not_be_set_up(tmp_path):
-    assert finish(script(tmp_path, JOB + "print(pw.flush())"), PARSEWATCH_PUSH="ftp://127.0.0.1").stdout == "False\n"
+    variables = {"PARSEWATCH_PUSH": "ftp://127.0.0.1", "PARSEWATCH_TEXTFILE": tmp_path / "out.prom"}
+    assert finish(script(tmp_path, JOB + "print(pw.flush())"), **variables).stdout == "False\n"
+    assert Metrics((tmp_path / "out.prom").read_text).problems() == {"export_failed"}
 
 
 def test_run_names_what_is_wrong(tmp_path):

@@ -1,4 +1,6 @@
+import os
 from itertools import accumulate
+from unittest import mock
 
 import pytest
 from opentelemetry.exporter.prometheus import PrometheusMetricReader
@@ -13,6 +15,7 @@ from support.metrics import Metrics
 from support.processes import PARSEWATCH, finish, free_port, http_server, script
 
 import parsewatch as pw
+from parsewatch._export.destinations import Sending
 from parsewatch._export.telemetry import Telemetry
 from parsewatch._metrics.catalogue import METRICS
 from parsewatch._runtime import runtime
@@ -20,7 +23,7 @@ from parsewatch._runtime import runtime
 
 @pytest.fixture
 def bridged(monkeypatch):
-    monkeypatch.setattr(runtime.export, "telemetry", Telemetry(runtime.export.counts))
+    monkeypatch.setattr(runtime.export, "telemetry", Telemetry(runtime.export._for_provider, print))
     providers = []
 
     def bridge(reader):
@@ -182,3 +185,29 @@ in_a_pool("fork")
     prefix = [*PARSEWATCH, "run", "--port", free_port(), "--"] * wrapped
     received = received_over_otlp([*prefix, *script(tmp_path, APP + main)])
     assert added_up(received("parsewatch.answers")) == 11
+
+
+@pytest.mark.parametrize("interval", ["60s", "0", "-1", "inf", "nan"])
+def test_an_odd_interval_neither_floods_nor_stops_anything(interval, tmp_path):
+    sends = []
+    with http_server(lambda handler, _: (sends.append(1), handler.reply(content_type="application/x-protobuf"))) as url:
+        variables = {"OTEL_EXPORTER_OTLP_ENDPOINT": url, "OTEL_METRIC_EXPORT_INTERVAL": interval}
+        source = APP + "work(0)\nimport time; time.sleep(1)"
+        finish(script(tmp_path, source), PARSEWATCH_TEXTFILE=tmp_path / "out.prom", **variables)
+    assert (sends, Metrics((tmp_path / "out.prom").read_text).outcomes()) == ([1], {"ok": 1})
+
+
+@pytest.mark.parametrize(
+    ("variables", "is_sent"),
+    [
+        ({}, False),
+        ({"METRICS_EXPORTER": "otlp"}, True),
+        ({"METRICS_EXPORTER": "console, OTLP"}, True),
+        ({"METRICS_EXPORTER": "", "EXPORTER_OTLP_METRICS_ENDPOINT": "http://127.0.0.1:9"}, True),
+        ({"METRICS_EXPORTER": "none", "EXPORTER_OTLP_ENDPOINT": "http://127.0.0.1:9"}, False),
+        ({"METRICS_EXPORTER": "otlp", "SDK_DISABLED": "TRUE"}, False),
+    ],
+)
+def test_the_variables_say_whether_otlp_is_sent(variables, is_sent):
+    with mock.patch.dict(os.environ, {f"OTEL_{name}": value for name, value in variables.items()}):
+        assert [each.is_otlp for each in Sending().destinations().values()] == [True] * is_sent

@@ -1,7 +1,9 @@
 """Counts are exact across threads, tasks and processes; where they cannot be, that is reported."""
 
 import asyncio
+import os
 import shutil
+import signal
 import sys
 import threading
 import urllib.request
@@ -85,37 +87,6 @@ def test_threads_that_meet_a_step_at_once_keep_its_objective():
         sys.setswitchinterval(interval)
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
-def test_a_pool_under_plain_serve_is_counted(method, tmp_path):
-    main = f"""
-if __name__ == "__main__":
-    port = pw.serve(0)
-    list(map(work, range(8)))
-    with pw.watch("outer", retrying=True), multiprocessing.get_context("{method}").Pool(3) as pool:
-        pool.map(work, range(200))
-    show(port)
-"""
-    (temporary := tmp_path / "tmp").mkdir()
-    output = finish(script(tmp_path, WORK + main), TMPDIR=temporary).stdout
-    metrics = Metrics(lambda: output)
-    assert (metrics.outcomes(), metrics.unreadable(), metrics.problems()) == (exact(208), {"false": 52}, set())
-    assert metrics.total("call_duration_seconds_count", step="work") == 208
-    assert list(temporary.iterdir()) == []
-
-
-@pytest.mark.parametrize("method", ["fork", "spawn"])
-def test_a_pool_that_nothing_exports_is_reported(method, tmp_path):
-    main = f"""
-if __name__ == "__main__":
-    with multiprocessing.get_context("{method}").Pool(2) as pool:
-        pool.map(work, range(8))
-    print(prometheus_client.generate_latest().decode())
-"""
-    done = finish(script(tmp_path, WORK + main), TMPDIR=tmp_path)
-    assert Metrics(lambda: done.stdout).problems() == {"unseen_process"}
-    assert "parsewatch run" in done.stderr
-
-
 def test_a_subprocess_is_counted_unless_it_has_a_destination_of_its_own(tmp_path):
     main = f"""
 import subprocess
@@ -131,20 +102,22 @@ else:
     assert Metrics(lambda: output).outcomes() == Metrics((tmp_path / "own.prom").read_text).outcomes() == exact(4)
 
 
-def test_a_child_that_outlives_its_owner_says_so(tmp_path):
+def test_a_child_that_outlives_its_parent_sends_the_sum_of_both(tmp_path):
     main = """
 parent, (counted, tell) = os.getpid(), os.pipe()
+work(0)
 if os.fork() == 0:
-    work(0)
+    work(1)
     os.write(tell, b"!")
     while os.getppid() == parent:
         time.sleep(0.01)
-    print(pw.flush())
+    work(2), work(3)
 else:
     os.read(counted, 1)
 """
-    done = finish(script(tmp_path, WORK + main), PARSEWATCH_TEXTFILE=tmp_path / "out.prom")
-    assert (done.stdout, Metrics((tmp_path / "out.prom").read_text).problems()) == ("False\n", {"unseen_process"})
+    (temporary := tmp_path / "tmp").mkdir()
+    finish(script(tmp_path, WORK + main), PARSEWATCH_TEXTFILE=tmp_path / "out.prom", TMPDIR=temporary)
+    assert (Metrics((tmp_path / "out.prom").read_text).outcomes(), list(temporary.iterdir())) == (exact(4), [])
 
 
 def under_run(tmp_path, command, **variables):
@@ -155,7 +128,7 @@ def under_run(tmp_path, command, **variables):
 def test_sigkill_loses_nothing(tmp_path):
     main = "list(map(work, range(200)))\nos.kill(os.getpid(), signal.SIGKILL)"
     done, metrics = under_run(tmp_path, script(tmp_path, WORK + main))
-    assert (done.returncode, metrics.outcomes()) == (137, exact(200))
+    assert (done.returncode, metrics.outcomes()) == (-9, exact(200))
 
 
 @pytest.mark.parametrize("export", ["run", "serve", "provider"])
@@ -223,7 +196,7 @@ def test_web_workers_under_run(server, tmp_path):
     with running([*PARSEWATCH, "run", "--port", port, "--", *command], cwd=tmp_path, TMPDIR=tmp_path, HOME=tmp_path):
         workers = request_all(web, 200)
         assert (scraped(port).outcomes(), scraped(port).problems()) == (exact(200), set())
-        assert len(list(tmp_path.glob("parsewatch-*/counter_*.db"))) <= 6
+        assert len(list(tmp_path.glob("parsewatch-*-/counter_*.db"))) <= 12
     assert len(workers) >= 20 or server == "uvicorn"
     assert not list(tmp_path.glob("parsewatch-*"))
 
@@ -237,54 +210,80 @@ def test_the_default_registry_serves_the_sum_where_the_application_has_a_directo
         assert scraped(web).outcomes() == exact(100)
 
 
-@pytest.mark.parametrize("serves", [False, True], ids=["one-default-registry", "one-port"])
-def test_workers_that_share_an_endpoint_are_reported(serves, tmp_path):
-    web, port = free_port(), free_port()
-    script(tmp_path, WORK + f"pw.serve({port})" * serves)
-    with running(
-        gunicorn(web, "--workers", "2"), cwd=tmp_path, log=(log := tmp_path / "log"), TMPDIR=tmp_path, HOME=tmp_path
-    ):
-        wait_until(lambda: len(request_all(web, 20)) == 2)
-        assert scraped(port if serves else web).problems() == {"unseen_process"}
-    assert "parsewatch run" in log.read_text()
-
-
-def test_a_single_worker_is_not_reported(tmp_path):
+def test_a_single_worker_that_is_recycled_goes_on_from_its_predecessor(tmp_path):
     script(tmp_path, WORK)
     with running(gunicorn(web := free_port(), "--max-requests", "5"), cwd=tmp_path, TMPDIR=tmp_path, HOME=tmp_path):
-        request_all(web, 12)
-        assert scraped(web).problems() == set()
+        assert len(request_all(web, 12)) == 3
+        assert (scraped(web).outcomes(), scraped(web).problems()) == (exact(12), set())
+    assert not list(tmp_path.glob("parsewatch-*"))
 
 
-def test_celery_prefork(tmp_path):
-    tasks = """
-import celery
-app = celery.Celery(broker="filesystem://")
-app.conf.broker_transport_options = {"data_folder_in": "queue", "data_folder_out": "queue", "polling_interval": 0.05}
-app.conf.worker_prefetch_multiplier = 100
-task = app.task(name="work")(work)
-if __name__ == "__main__":
-    for number in range(40):
-        task.delay(number)
+def test_workers_with_ports_of_their_own_serve_their_own_counts(tmp_path):
+    main = """
+def serve_and_show(calls, barrier):
+    port = pw.serve(0)
+    list(map(work, range(calls)))
+    barrier.wait()
+    open(f"{calls}.prom", "wb").write(urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics").read())
+    barrier.wait()
+
+barrier = multiprocessing.Barrier(2)
+workers = [multiprocessing.get_context("fork").Process(target=serve_and_show, args=(n, barrier)) for n in (4, 8)]
+port = pw.serve(0)
+[each.start() for each in workers], [each.join() for each in workers]
+show(port)
 """
-    (tmp_path / "queue").mkdir()
-    finish(script(tmp_path, WORK + tasks), cwd=tmp_path)
-    worker = [
-        sys.executable,
-        "-m",
-        "celery",
-        "-A",
-        "app:app",
-        "worker",
-        "--pool=prefork",
-        "-c2",
-        "--max-tasks-per-child=10",
-        "--without-mingle",
-        "--without-gossip",
-    ]
-    with running([*PARSEWATCH, "run", "--port", port := free_port(), "--", *worker], cwd=tmp_path):
-        wait_until(lambda: scraped(port).total("calls_total") >= 40)
-        assert scraped(port).outcomes() == exact(40)
+    output = finish(script(tmp_path, WORK + main), cwd=tmp_path).stdout
+    assert [Metrics((tmp_path / f"{calls}.prom").read_text).outcomes() for calls in (4, 8)] == [exact(4), exact(8)]
+    assert Metrics(lambda: output).outcomes() == {}
+
+
+def test_two_servers_from_one_shell_share_nothing_and_a_restart_starts_from_zero(tmp_path):
+    script(tmp_path, WORK)
+    first, second = free_port(), free_port()
+    options = {"cwd": tmp_path, "TMPDIR": tmp_path, "HOME": tmp_path}
+    with running(gunicorn(first, "--workers", "2", "--preload"), **options):
+        request_all(first, 8)
+        for _ in range(2):
+            with running(gunicorn(second, "--workers", "2"), **options) as killed:
+                request_all(second, 4)
+                assert (scraped(first).outcomes(), scraped(second).outcomes()) == (exact(8), exact(4))
+                os.killpg(killed.pid, signal.SIGKILL)
+    assert not list(tmp_path.glob("parsewatch-*"))
+
+
+@pytest.mark.parametrize("flaw", ["open to all", "another user's", "a link"])
+def test_a_directory_that_is_not_ours_alone_is_never_used(flaw, tmp_path):
+    if flaw == "another user's" and os.geteuid():
+        pytest.skip("only root can give a directory away")
+    main = f"""
+from parsewatch._runtime import runtime
+trap = runtime.export.family.own_place.paths()[0]
+os.mkdir("elsewhere", 0o700)
+os.symlink(os.path.abspath("elsewhere"), trap) if {flaw == "a link"} else trap.mkdir(0o700)
+os.chmod(trap, 0o777) if {flaw == "open to all"} else os.chown(trap, 12345, -1) if {flaw != "a link"} else None
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    pool.map(work, range(8))
+assert not os.listdir(trap)
+print(prometheus_client.generate_latest().decode())
+"""
+    output = finish(script(tmp_path, WORK + main), cwd=tmp_path, TMPDIR=tmp_path).stdout
+    assert Metrics(lambda: output).outcomes() == exact(8)
+
+
+@pytest.mark.parametrize(("has_pool", "problems"), [(True, {"storage"}), (False, set())])
+def test_with_no_writable_directory_only_missed_workers_are_reported(has_pool, problems, tmp_path):
+    main = f"""
+from parsewatch._export import directories
+directories._USUAL_ROOTS = ["/nowhere"]
+list(map(work, range(4)))
+if {has_pool}:
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        assert pool.map(work, [1]) == [[1]]
+print(prometheus_client.generate_latest().decode())
+"""
+    output = finish(script(tmp_path, WORK + main), TMPDIR="/nowhere").stdout
+    assert (Metrics(lambda: output).outcomes(), Metrics(lambda: output).problems()) == (exact(4), problems)
 
 
 def test_the_applications_own_collector_serves_our_series_once(tmp_path):
@@ -353,7 +352,8 @@ def test_serve_binds_loopback_and_raises_for_a_taken_port(tmp_path):
     main = """
 from parsewatch._runtime import runtime
 port = pw.serve(0)
-print(runtime.export.servers[0]._http.server_address[0], pw.serve(port) == port)
+time.sleep(0.2)
+print(runtime.export.servers[0]._socket.getsockname()[0], pw.serve(port) == port)
 import socket
 taken = socket.create_server(("127.0.0.1", 0))
 pw.serve(taken.getsockname()[1])

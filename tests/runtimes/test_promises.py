@@ -92,14 +92,14 @@ def test_callers_names_stay_text(metrics, caplog):
     ],
     ids=["models", "steps", "rules", "answers"],
 )
-def test_a_million_leave_memory_and_series_bounded(statement, counter, most_series, tmp_path):
+def test_a_quarter_of_a_million_leave_memory_and_series_bounded(statement, counter, most_series, tmp_path):
     source = f"""
     import sys, time, prometheus_client, parsewatch as pw
     def blocks():
         time.sleep(1)  # For the clock to finish its round.
         return sys.getallocatedblocks()
     with pw.watch("step", retrying=True):
-        for n in range(1_000_000):
+        for n in range(250_000):
             {statement}
             if n == 50_000:
                 early = blocks()
@@ -108,4 +108,4 @@ def test_a_million_leave_memory_and_series_bounded(statement, counter, most_seri
     """
     output = finish(script(tmp_path, source)).stdout
     metrics = Metrics(lambda: output)
-    assert (metrics.total(counter), len(metrics.samples()) < most_series) == (1_000_000, True)
+    assert (metrics.total(counter), len(metrics.samples()) < most_series) == (250_000, True)

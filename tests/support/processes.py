@@ -1,5 +1,6 @@
 """Starting real processes and servers on loopback, and waiting for them."""
 
+import itertools
 import json
 import os
 import signal
@@ -17,10 +18,16 @@ ROOT = Path(__file__).parents[2]
 PARSEWATCH = [sys.executable, "-m", "parsewatch"]
 
 
+# Below the ports that the system hands out, so that none is taken before its server starts.
+_FIRST_PORT = 10_000 + os.getpid() % 40 * 500
+_PORTS = itertools.cycle(range(_FIRST_PORT, _FIRST_PORT + 500))
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    for port in _PORTS:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
 
 
 def wait_until(condition, seconds=60):

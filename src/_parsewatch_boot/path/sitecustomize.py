@@ -12,9 +12,8 @@ try:
 except (ImportError, SyntaxError):
     # `run` says so. This process's stderr may be a pipe that another program reads.
     _is_watched = False
-    _shared = os.environ.get("PARSEWATCH_OWNER", "").split(":", 2)[-1]
     try:
-        with open(os.path.join(_shared or os.devnull, "parsewatch.unwatched"), "a") as _file:
+        with open(os.environ.get("PARSEWATCH_UNWATCHED", os.devnull), "a") as _file:
             _file.write(sys.executable + "\n")
     except EnvironmentError:  # noqa: UP024
         pass

@@ -5,11 +5,12 @@ Before Python 3.12 a collection can start inside ContextVar.set, and a second se
 
 import gc
 import sys
-import threading
 from collections import OrderedDict
 
+from parsewatch._threads import unpatched
+
 _phases: OrderedDict[str, object] = OrderedDict(start=object(), stop=object())
-_in_this_thread = threading.local()
+_in_this_thread = unpatched("_local")()
 
 # Each is called with the phase and a dict. They are built-in methods, since a signal handler would run inside a
 # Python function, and the collector would swallow what it raises.

@@ -18,16 +18,15 @@ _NO_REQUESTS = """parsewatch: no model request was seen. The likely reasons:
     then give its answers to pw.read."""
 
 
-def start_watching() -> None:
-    others = [each for each in os.environ.get("PYTHONPATH", "").split(os.pathsep) if each != STARTUP_DIRECTORY]
-    os.environ["PYTHONPATH"] = os.pathsep.join([STARTUP_DIRECTORY, *(others if any(others) else ())])
-
-
 class Notices:
-    def __init__(self, directory: Path) -> None:
-        self._unwatched = directory / "parsewatch.unwatched"
+    def __init__(self, directory: Path | None) -> None:
+        self._unwatched = (directory or Path(os.devnull)) / "unwatched"
         self._told: set[str] = set()
-        self._unwatched.unlink(missing_ok=True)
+
+    def start_watching(self) -> None:
+        others = [each for each in os.environ.get("PYTHONPATH", "").split(os.pathsep) if each != STARTUP_DIRECTORY]
+        os.environ["PYTHONPATH"] = os.pathsep.join([STARTUP_DIRECTORY, *(others if any(others) else ())])
+        os.environ["PARSEWATCH_UNWATCHED"] = str(self._unwatched)
 
     def tell_of_unwatched(self) -> None:
         """Each Python that lacks parsewatch adds a line to a file, whenever it starts."""

@@ -1,28 +1,19 @@
 """`parsewatch run`: export the counts of a whole process tree."""
 
-import os
-import signal
-import subprocess
-import sys
-import tempfile
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import click
 from prometheus_client import CollectorRegistry
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from parsewatch._cli.automatic import Notices, every_second, start_watching
+from parsewatch._cli import parent
+from parsewatch._cli.automatic import Notices, every_second
 from parsewatch._cli.failure import Failure, failing_plainly, printable
-from parsewatch._export import processes
+from parsewatch._export.counts import multiprocess_directory
 from parsewatch._export.prometheus import Server
 from parsewatch._metrics.catalogue import ANSWERS, REQUESTS, Metric
 from parsewatch._runtime import runtime
-from parsewatch._setup import DEFAULT_PORT, configure, flush
-
-_PASSED_ON = ("SIGTERM", "SIGHUP", "SIGINT", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGWINCH", "SIGALRM")
-_SENT_BY_TERMINAL = ("SIGINT", "SIGQUIT", "SIGWINCH")
+from parsewatch._setup import DEFAULT_PORT, configure
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -54,8 +45,8 @@ def run(
 ) -> None:
     """Run a command, watch its model requests, and export the counts of all its processes.
 
-    Pushes and writes happen every 15 seconds and when the command ends, however it ends. Signals,
-    standard streams and the exit status pass through.
+    Pushes and writes happen every 15 seconds, after a loss, and when the command ends, however it ends.
+    Signals, standard streams and the exit status pass through.
 
     \b
     Example:
@@ -63,85 +54,42 @@ def run(
       parsewatch run -- gunicorn app:app --workers 4
       parsewatch run --push http://127.0.0.1:9091 --job nightly -- python batch.py
     """
-    with ExitStack() as cleanup:
-        with failing_plainly():
-            directory = _shared_directory(cleanup)
-            if textfile and not Path(textfile).absolute().parent.is_dir():
-                raise Failure(f"the directory of {textfile} does not exist")
-            registry = CollectorRegistry()
-            configure(registry=registry, push=push, textfile=textfile, job=job, instance=instance)
-            MultiProcessCollector(registry, str(directory))
-        server = Server(host, port or DEFAULT_PORT, lambda: registry)
-        if port or not (push or textfile):
-            try:
-                server.bind(may_be_taken=False)
-            except OSError as error:
-                raise Failure(f"cannot serve on {host}:{server.port}: {error.strerror}") from None
-        cleanup.callback(runtime.export.stop_sending)
-        notices = Notices(directory)
-        if auto:
-            start_watching()
-        status = _wait_for(command, notices.tell_of_unwatched)
-        flush()
-        if auto and status not in (126, 127) and not _counted(ANSWERS, REQUESTS):
-            notices.tell_of_no_requests()
-        if not (server.was_scraped or runtime.export.is_sending) and _counted(ANSWERS):
-            click.echo(
-                "parsewatch: the command ended before any scrape; for short jobs, use --push or --textfile", err=True
-            )
-    sys.exit(status)
+    with failing_plainly():
+        if textfile and not Path(textfile).absolute().parent.is_dir():
+            raise Failure(f"the directory of {textfile} does not exist")
+        registry = CollectorRegistry()
+        if applications_own := multiprocess_directory():
+            applications_own.mkdir(parents=True, exist_ok=True)
+            MultiProcessCollector(registry, str(applications_own))
+        configure(registry=registry, push=push, textfile=textfile, job=job, instance=instance)
+    server = Server(host, port or DEFAULT_PORT, lambda: registry)
+    if port or not (push or textfile):
+        try:
+            server.bind(may_be_taken=False)
+        except OSError as error:
+            raise Failure(f"cannot serve on {host}:{server.port}: {error.strerror}") from None
+    directory = runtime.export.hear_everything()
+    notices = Notices(directory.path if directory else None)
+    if auto:
+        notices.start_watching()
+    try:
+        with every_second(notices.tell_of_unwatched):
+            status = parent.wait_for(command)
+    except OSError as error:
+        click.echo(printable(f"Error: cannot run {command[0]}: {error.strerror}"), err=True)
+        parent.end_as(127 if isinstance(error, FileNotFoundError) else 126)
+    if auto and not _counted(ANSWERS, REQUESTS):
+        notices.tell_of_no_requests()
+    if not (server.was_scraped or runtime.export.outbox) and _counted(ANSWERS):
+        click.echo(
+            "parsewatch: the command ended before any scrape; for short jobs, use --push or --textfile", err=True
+        )
+    runtime.at_exit()
+    parent.end_as(status)
 
 
 def _counted(*metrics: Metric) -> bool:
     with runtime.guard("cannot read the shared directory"):
-        snapshot = runtime.export.counts().snapshot()
-        return any(sample.value for metric in metrics for sample in snapshot.get(metric, ()))
-    return False
-
-
-def _shared_directory(cleanup: ExitStack) -> Path:
-    if own := os.environ.get(processes.MULTIPROCESS_VARIABLE):
-        directory = Path(own).absolute()
-        directory.mkdir(parents=True, exist_ok=True)
-    else:
-        temporary = tempfile.TemporaryDirectory(prefix="parsewatch-", ignore_cleanup_errors=True)
-        directory = Path(cleanup.enter_context(temporary))
-    os.environ[processes.MULTIPROCESS_VARIABLE] = str(directory)
-    # An application that points the variable elsewhere still reports to its owner.
-    processes.announce(directory)
-    return directory
-
-
-def _wait_for(command: tuple[str, ...], meanwhile: Callable[[], None]) -> int:
-    child: subprocess.Popen[bytes] | None = None
-    early: list[int] = []
-
-    def pass_on(number: int, _frame: object) -> None:
-        if child is None:
-            early.append(number)
-        elif not (signal.Signals(number).name in _SENT_BY_TERMINAL and _owns_terminal()):
-            child.send_signal(number)
-
-    for name in _PASSED_ON:
-        # What nohup told us to ignore, the command inherits as ignored.
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is not signal.SIG_IGN:
-            signal.signal(getattr(signal, name), pass_on)
-    try:
-        child = subprocess.Popen(command, close_fds=False)
-    except OSError as error:
-        click.echo(printable(f"Error: cannot run {command[0]}: {error.strerror}"), err=True)
-        return 127 if isinstance(error, FileNotFoundError) else 126
-    for number in early:
-        child.send_signal(number)
-    with every_second(meanwhile):
-        status = child.wait()
-    return status if status >= 0 else 128 - status
-
-
-def _owns_terminal() -> bool:
-    """Then Ctrl-C has already reached the command, and a second one would cut its clean-up short."""
-    if sys.platform == "win32":
-        return True
-    with suppress(OSError), open("/dev/tty", "rb", buffering=0) as terminal:
-        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+        snapshot = runtime.export.snapshot()
+        return any(sample.value for metric in metrics for sample in snapshot[metric])
     return False

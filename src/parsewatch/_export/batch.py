@@ -3,7 +3,6 @@
 import base64
 import json
 import re
-import socket
 import urllib.request
 from collections.abc import Callable
 from pathlib import Path
@@ -11,12 +10,11 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from prometheus_client import delete_from_gateway, generate_latest, push_to_gateway
-from prometheus_client.metrics_core import Metric as Family
 
-from parsewatch._export.prometheus import Fixed
-from parsewatch._export.publisher import Destination
+from parsewatch._export.destinations import Destination
+from parsewatch._export.prometheus import Collector
 from parsewatch._files import write_atomically
-from parsewatch._metrics.catalogue import START
+from parsewatch._metrics.store import Snapshot
 
 _TIMEOUT_SECONDS = 10
 _RUN_NAME = re.compile(r".*-pw[0-9a-f]{13}")
@@ -24,16 +22,9 @@ _RUN_NAME = re.compile(r".*-pw[0-9a-f]{13}")
 _KEEP_RUNS_SECONDS = 26 * 3600
 
 
-def started_at(collected: list[Family]) -> float:
-    return next(family.samples[0].value for family in collected if family.name == START.family)
-
-
-def run_name(collected: list[Family]) -> str:
-    """A name for this run alone, on which all processes that share a directory agree."""
-    return f"{socket.gethostname()}-pw{int(started_at(collected) * 1e6):013x}"
-
-
 class Pushgateway(Destination):
+    follows_losses = True
+
     def __init__(self, url: str, job: str, instance: str | None) -> None:
         parts = urlsplit(url if "://" in url else f"http://{url}")
         if parts.scheme not in ("http", "https") or not parts.hostname:
@@ -45,9 +36,9 @@ class Pushgateway(Destination):
         self._headers = {"Authorization": f"Basic {token}"} if credentials else {}
         self._job, self._instance = job, instance
 
-    def send(self, collected: list[Family]) -> None:
-        group = {"instance": self._instance or run_name(collected)}
-        push_to_gateway(self._url, self._job, Fixed(collected), group, handler=self._handler)
+    def send(self, snapshot: Snapshot, run_name: str) -> None:
+        group = {"instance": self._instance or run_name}
+        push_to_gateway(self._url, self._job, Collector(lambda: snapshot), group, handler=self._handler)
 
     def tidy(self) -> None:
         """Delete this job's old runs, which the gateway would keep for ever. Named instances are left alone."""
@@ -74,13 +65,17 @@ class Pushgateway(Destination):
 
 
 class Textfile(Destination):
+    follows_losses = True
+
     def __init__(self, path: Path, instance: str | None) -> None:
         self._path = path.absolute()
         self.name = f"the textfile {self._path}"
         # Of two files with the same series, node_exporter serves only one, and reports no error.
         self._shard = {"shard": instance or path.stem}
 
-    def send(self, collected: list[Family]) -> None:
-        for family in collected:
-            family.samples = [each._replace(labels={**self._shard, **each.labels}) for each in family.samples]
-        write_atomically(self._path, generate_latest(Fixed(collected)))
+    def send(self, snapshot: Snapshot, run_name: str) -> None:
+        labelled = {
+            metric: [each._replace(labels={**self._shard, **each.labels}) for each in samples]
+            for metric, samples in snapshot.items()
+        }
+        write_atomically(self._path, generate_latest(Collector(lambda: labelled)))

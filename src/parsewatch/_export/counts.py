@@ -1,113 +1,135 @@
-"""The counts that this process answers for: its own, and those of the workers that it adopted."""
+"""This process's counts, and the directories in which they meet those of others."""
 
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from prometheus_client.samples import Sample
-
 from parsewatch import _log
 from parsewatch._events import Event
-from parsewatch._export import processes
-from parsewatch._interrupts import ignoring, pass_interrupt
+from parsewatch._export import directories, lineage
+from parsewatch._export.directories import Directory, Place
+from parsewatch._export.role import Family, Role
+from parsewatch._interrupts import pass_interrupt
 from parsewatch._metrics import wills
-from parsewatch._metrics.catalogue import INTERNAL_ERRORS, LAST_INCOMPLETE, METRICS, Metric
-from parsewatch._metrics.ledger import Ledger, Store
-from parsewatch._metrics.memory import MemoryStore
-from parsewatch._metrics.recording import record
-from parsewatch._metrics.shared import SharedStore, Snapshot, lost_writes, merge, read_directory
+from parsewatch._metrics.ledger import Ledger
+from parsewatch._metrics.store import Snapshot, Store, lost_writes
 
-_STORAGE = "cannot write counts to the shared directory; check that it exists and that its disk has room"
-_UNSEEN = (
-    "other processes record counts that nothing exports; start the application with "
-    "`parsewatch run -- COMMAND`, or set PROMETHEUS_MULTIPROC_DIR"
-)
+_STORAGE = "cannot share counts with other processes; check that the temporary directory is writable and has room"
+_UNSEEN = "processes that run as another user record counts that this one cannot read; export from that user"
+
+
+def multiprocess_directory() -> Path | None:
+    """The application's own, which prometheus-client adds up."""
+    name = os.environ.get("PROMETHEUS_MULTIPROC_DIR", os.environ.get("prometheus_multiproc_dir"))  # noqa: SIM112
+    # Set but empty, it would mean the working directory.
+    return None if name is None else Path(name or os.devnull)
 
 
 class Counts:
-    def __init__(self, max_rules: int, *, join_owner: bool = True) -> None:
-        self.owner = processes.owners_directory() if join_owner else None
-        """Where an ancestor reads our counts from."""
-        self.workers: Path | None = None
-        self.roll = processes.Roll()
-        self._multiprocess = processes.multiprocess_directory()
-        self._last_of_workers: Snapshot = {}
+    def __init__(self, max_rules: int, family: Family, role: Role) -> None:
+        self.role = role
+        self.joined: dict[tuple[str, str], Directory] = {}
+        self.wills: dict[Path, wills.Will] = {}
+        """What is to be counted if this process is killed, for each directory that outlives it."""
+        self._family = family
         self._has_warned = False
-        directories = list(dict.fromkeys(filter(None, (self._multiprocess, self.owner))))
-        store: Store = SharedStore(directories, self._warn_of_storage) if directories else MemoryStore()
-        self.ledger = Ledger(store, max_rules)
-        self.will = wills.Will(directories[-1]) if directories and sys.platform != "win32" else None
+        self._store = Store(self._warn_of_storage)
+        self.ledger = Ledger(self._store, max_rules)
+        self.take(role)
+
+    def take(self, role: Role) -> None:
+        self.role = role
+        kept = {place[:2] for place in (*role.writes, self._family.own_place)}
+        for key in self.joined.keys() - kept:
+            self._leave(self.joined.pop(key))
+        shared = [directory.path for place in role.writes if (directory := self.join(place))]
+        for path in filter(None, (*shared, multiprocess_directory())):
+            self._store.write_to(path)
+            if path not in self.wills and sys.platform != "win32":
+                self.wills = {**self.wills, path: wills.Will(path)}
+
+    def join(self, place: Place) -> Directory | None:
+        """It is made if need be."""
+        with self._store.lock:
+            if place[:2] not in self.joined:
+                try:
+                    self.joined[place[:2]] = directory = Directory(place)
+                except OSError as error:
+                    pass_interrupt(error)
+                    self.ledger.problem("storage", _STORAGE, error)
+                    return None
+                self._store.write_to(directory.path)
+            return self.joined[place[:2]]
+
+    def directory_at(self, place: Place) -> Directory | None:
+        """None while no other process has had counts to add."""
+        return self.joined.get(place[:2]) or (self.join(place) if place.find() else None)
+
+    def snapshot(self, place: Place) -> Snapshot:
+        directory = self.directory_at(place)
+        if directory is None and not place.can_be_made() and lineage.has_had_children():
+            self.ledger.problem("storage", _STORAGE)
+        if place.has_foreign_twin():
+            self.ledger.problem("unseen_process", _UNSEEN)
+        return self.read(directory.path if directory else None)
+
+    def read(self, path: Path | None) -> Snapshot:
+        if path is not None:
+            wills.carry_out(path)
+            if lost_writes(path):
+                self.ledger.problem("storage", _STORAGE)
+        return self._store.snapshot(path)
 
     def bequeath(self, key: int, events: Sequence[Event]) -> None:
         """Say what is to be counted under `key` if this process is killed."""
         try:
-            if self.will is not None:
-                self.will.put(key, events)
+            for will in self.wills.values():
+                will.put(key, events)
         except OSError as error:
             pass_interrupt(error)
             self.ledger.problem("storage", _STORAGE, error)
 
-    def inherit(self) -> None:
-        """Count what killed processes left waiting."""
-        for directory in filter(None, (self._multiprocess, self.owner, self.workers)):
-            for event in wills.inherit(directory):
-                record(event, self.ledger.step(event.step))
+    def signal(self, name: str) -> None:
+        """To the processes that read our counts."""
+        for directory in list(self.joined.values()):
+            directory.touch(name)
 
     def close(self) -> None:
-        self.ledger.store.close()
-        if self.will is not None:
-            self.will.close()
+        """It changes no file and takes no lock, so that a forked child can call it."""
+        self._store.close()
+        joined, self.joined, kept, self.wills = self.joined, {}, self.wills, {}
+        for directory in joined.values():
+            directory.close()
+        for will in kept.values():
+            will.close()
 
-    @property
-    def is_shared(self) -> bool:
-        return isinstance(self.ledger.store, SharedStore)
+    def leave(self) -> None:
+        joined = list(self.joined.values())
+        self.close()
+        for directory in joined:
+            self._remove_if_unwanted(directory)
+        if joined:
+            directories.sweep(self._family.own_place)
 
-    @property
-    def can_leave_owner(self) -> bool:
-        return self.owner is not None and self._multiprocess is None
+    def _leave(self, directory: Directory) -> None:
+        self._store.stop_writing_to(directory.path)
+        if will := self.wills.get(directory.path):
+            self.wills = {path: each for path, each in self.wills.items() if each is not will}
+            will.revoke()
+        directory.close()
+        self._remove_if_unwanted(directory)
 
-    def adopt_workers(self, *, for_provider: bool = False) -> None:
-        """A multiprocess directory already holds the workers' counts, but a meter provider does not read it."""
-        if self.workers is None and (not self.is_shared or (for_provider and self._multiprocess)):
-            with ignoring(OSError):  # With no temporary directory, workers are reported as unseen.
-                self.workers = processes.adopt_workers()
-
-    def release_workers(self) -> None:
-        """At exit. What the workers counted stays, for a meter provider that shuts down after us."""
-        if self.workers:
-            self.inherit()
-            workers, self._last_of_workers = self.workers, self.of_workers()
-            self.workers = None
-            processes.release_workers(workers)
-        self.roll.tidy()
-
-    def snapshot(self) -> Snapshot:
-        """Everything for one scrape or push."""
-        if self._multiprocess and (whole := read_directory(self._multiprocess)):
-            return whole
-        of_workers = self.of_workers()
-        return {metric: self.samples(metric, of_workers) for metric in METRICS}
-
-    def own_problems(self) -> Snapshot:
-        return {metric: self.ledger.store.samples(metric) for metric in (INTERNAL_ERRORS, LAST_INCOMPLETE)}
-
-    def samples(self, metric: Metric, of_workers: Snapshot) -> list[Sample]:
-        own = self.ledger.store.samples(metric)
-        return merge(metric, own, of_workers[metric]) if metric in of_workers else own
-
-    def of_workers(self) -> Snapshot:
-        return read_directory(self.workers) if self.workers else self._last_of_workers
-
-    def check(self, *, siblings: bool = False) -> None:
-        """Report what a snapshot would lack. `siblings` matter where they share this process's port."""
-        self.inherit()
-        if any(map(lost_writes, filter(None, (self._multiprocess, self.workers)))):
-            self.ledger.problem("storage", _STORAGE)
-        if self.roll.has_children() or (siblings and not self.is_shared and self.roll.has_siblings()):
-            self.report_unseen()
-
-    def report_unseen(self) -> None:
-        self.ledger.problem("unseen_process", _UNSEEN)
+    def _remove_if_unwanted(self, directory: Directory) -> None:
+        """An ancestor that reads it removes it itself, and the successor of a recycled worker goes on with it."""
+        place, employer = directory.place, self._family.employer
+        is_among_workers = employer is not None and (place.suffix or not employer.has_parsewatch)
+        if is_among_workers and place[:2] == self.role.reads[:2]:
+            is_wanted = lineage.is_being_replaced()
+        else:
+            is_wanted = place.identity != self._family.me.identity and lineage.is_alive(place.identity)
+        if not is_wanted:
+            directories.remove_if_unused(directory.path)
 
     def _warn_of_storage(self, error: OSError) -> None:
         if not self._has_warned:

@@ -4,9 +4,33 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from parsewatch import _log
-from parsewatch._export.publisher import Destination
+from parsewatch._export.role import key_of
+from parsewatch._metrics.store import Snapshot
+
+INTERVAL_SECONDS = 15.0
+
+
+class Destination:
+    name = ""
+    interval: float = INTERVAL_SECONDS
+    follows_losses = False
+    """Whether a lost answer is sent at once."""
+
+    def send(self, snapshot: Snapshot, run_name: str) -> None:
+        """Raises if the counts did not arrive."""
+        raise NotImplementedError
+
+    def tidy(self) -> None:
+        """Housekeeping after the first send that worked. Its failure loses nothing."""
+
+
+class Wanted(NamedTuple):
+    make: Callable[[], Destination]
+    """Raises if the settings are wrong."""
+    is_from_environment: bool
+    is_otlp: bool = False
 
 
 @dataclass(frozen=True)
@@ -19,31 +43,49 @@ class Sending:
     instance: str | None = None
     uses_environment: bool = True
 
-    def destinations(self, otlp_is_needed: Callable[[], bool]) -> list[Destination]:
+    def destinations(self) -> dict[str, Wanted]:
+        """By key."""
         if not self.uses_environment:
-            return []
-        push = self.push or os.getenv("PARSEWATCH_PUSH")
-        textfile = self.textfile or os.getenv("PARSEWATCH_TEXTFILE")
+            return {}
         job = self.job or os.getenv("PARSEWATCH_JOB") or os.getenv("OTEL_SERVICE_NAME") or "parsewatch"
         instance = self.instance or os.getenv("PARSEWATCH_INSTANCE") or None
-        found: list[Destination] = []
-        if push or textfile:
-            from parsewatch._export.batch import Pushgateway, Textfile
-
-            found += [Pushgateway(push, job, instance)] if push else []
-            found += [Textfile(Path(textfile), instance)] if textfile else []
-        if _otlp_is_asked_for() and otlp_is_needed():
-            try:
-                from parsewatch._export.otlp import Otlp
-
-                found.append(Otlp(instance, otlp_is_needed))
-            except ImportError:
-                fix = "install parsewatch[otlp] (for grpc, opentelemetry-exporter-otlp-proto-grpc too)"
-                _log.warn("parsewatch.otlp_unavailable", detail=f"an OTLP endpoint is set; to send to it, {fix}")
+        is_from_environment = self == Sending()
+        found = {}
+        if push := self.push or os.getenv("PARSEWATCH_PUSH"):
+            found[key_of(push, job, instance)] = Wanted(lambda: _pushgateway(push, job, instance), is_from_environment)
+        if textfile := self.textfile or os.getenv("PARSEWATCH_TEXTFILE"):
+            found[key_of(textfile, instance)] = Wanted(lambda: _textfile(textfile, instance), is_from_environment)
+        if _otlp_is_asked_for():
+            names = "EXPORTER_OTLP_ENDPOINT", "EXPORTER_OTLP_METRICS_ENDPOINT", "SERVICE_NAME", "RESOURCE_ATTRIBUTES"
+            key = key_of(instance, [os.getenv(f"OTEL_{name}") for name in names])
+            found[key] = Wanted(lambda: _otlp(instance), self.instance is None, is_otlp=True)
         return found
 
 
+def otel_setting(name: str) -> str:
+    """OpenTelemetry's choices ignore letter case, and an empty one is unset."""
+    return os.getenv(f"OTEL_{name}", "").strip().lower()
+
+
 def _otlp_is_asked_for() -> bool:
-    has_endpoint = os.getenv("OTEL_EXPORTER_OTLP_ENDPOINT") or os.getenv("OTEL_EXPORTER_OTLP_METRICS_ENDPOINT")
-    is_disabled = os.getenv("OTEL_SDK_DISABLED", "").strip().lower() == "true"
-    return bool(has_endpoint) and not is_disabled and "otlp" in (os.getenv("OTEL_METRICS_EXPORTER") or "otlp").lower()
+    exporters = [each.strip() for each in otel_setting("METRICS_EXPORTER").split(",") if each]
+    has_endpoint = bool(otel_setting("EXPORTER_OTLP_ENDPOINT") or otel_setting("EXPORTER_OTLP_METRICS_ENDPOINT"))
+    return ("otlp" in exporters if exporters else has_endpoint) and otel_setting("SDK_DISABLED") != "true"
+
+
+def _pushgateway(url: str, job: str, instance: str | None) -> Destination:
+    from parsewatch._export.batch import Pushgateway
+
+    return Pushgateway(url, job, instance)
+
+
+def _textfile(path: str, instance: str | None) -> Destination:
+    from parsewatch._export.batch import Textfile
+
+    return Textfile(Path(path), instance)
+
+
+def _otlp(instance: str | None) -> Destination:
+    from parsewatch._export.otlp import Otlp
+
+    return Otlp(instance)

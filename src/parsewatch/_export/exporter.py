@@ -10,17 +10,22 @@ from prometheus_client import REGISTRY, CollectorRegistry
 from prometheus_client.multiprocess import MultiProcessCollector
 
 from parsewatch import _log
-from parsewatch._export import processes, publisher
-from parsewatch._export.counts import Counts
+from parsewatch._export import directories, role
+from parsewatch._export.counts import Counts, multiprocess_directory
 from parsewatch._export.destinations import Sending
+from parsewatch._export.outbox import Outbox
 from parsewatch._export.prometheus import Collector, Server, collectors_of
+from parsewatch._export.role import EVERYTHING, PROVIDER, Family
 from parsewatch._export.telemetry import API_MODULE, Telemetry
 from parsewatch._interrupts import ignoring, pass_interrupt
+from parsewatch._metrics.catalogue import INTERNAL_ERRORS, LAST_INCOMPLETE
 from parsewatch._metrics.ledger import DEFAULT_MAX_RULES, Ledger
-from parsewatch._metrics.shared import Snapshot
+from parsewatch._metrics.store import Snapshot
 
 if TYPE_CHECKING:
     from parsewatch._export.otel import Bridge
+
+_NO_OPENTELEMETRY = "cannot use OpenTelemetry; parsewatch needs opentelemetry-api 1.30 or newer"
 
 
 class Exporter:
@@ -31,7 +36,7 @@ class Exporter:
     ) -> None:
         """`on_start` is called whenever counting starts from zero."""
         self.registry: CollectorRegistry = REGISTRY
-        self.telemetry = Telemetry(self.counts)
+        self.telemetry = Telemetry(self._for_provider, lambda detail: self.counts().ledger.problem("label_cap", detail))
         self.sending = Sending()
         self._collector = Collector(self._scrape)
         self._max_rules = DEFAULT_MAX_RULES
@@ -45,167 +50,165 @@ class Exporter:
     def _reset(self) -> None:
         self.lock = threading.RLock()
         self.servers: list[Server] = []
+        self.outbox = Outbox(lambda: self.telemetry.provider is not None)
+        self._known_family: Family | None = None
         self._counts: Counts | None = None
-        self._is_complete = True
-        """False where a flush cannot deliver everything, whatever its destinations say."""
-        self._publishers: list[publisher.Publisher] = []
+        self._keys: set[str] | None = None
+        """The exports for which the role was decided."""
+        self._chosen_keys: set[str] = set()
+        self._at_exit: Snapshot | None = None
 
     @property
     def has_started(self) -> bool:
         return self._counts is not None
 
     @property
-    def is_sending(self) -> bool:
-        return bool(self._publishers)
+    def family(self) -> Family:
+        self._known_family = self._known_family or Family()
+        return self._known_family
 
     def counts(self) -> Counts:
         if self._counts is None:
-            with self.lock:
-                if self._counts is None:
-                    self._start_counting()
+            self.refresh()
         assert self._counts is not None
         return self._counts
+
+    def refresh(self, meter_provider: Any = None) -> None:
+        """Starts counting, and takes up whatever exports the program or the environment has set by now."""
+        with self.lock:
+            wanted = self.sending.destinations()
+            chosen = {*self._chosen_keys, *(key for key, each in wanted.items() if not each.is_from_environment)}
+            if self._counts is None:
+                self._start(self.family.role({*wanted, *chosen}, chosen))
+            with self._guard(_NO_OPENTELEMETRY):
+                self.telemetry.attach(meter_provider)
+            keys = {*wanted, *chosen, *([PROVIDER] if self.telemetry.provider else [])}
+            if keys != self._keys and self._at_exit is None:
+                self._keys = keys
+                self._change_role(self.family.role(keys, chosen))
+                self.family.announce(keys, self.counts().role)
+                self.outbox.open(wanted, self.counts())
+                if PROVIDER in keys:
+                    self.counts().signal(PROVIDER)
 
     def use_registry(self, registry: CollectorRegistry) -> None:
         registry.register(self._collector)
         with suppress(KeyError):
             self.registry.unregister(self._collector)
         self.registry = registry
-        self._start_counting()
+        self.outbox.close()
+        self._leave()
+        self._counts = self._keys = None
+        self.refresh()
 
     def cap_rules(self, max_rules: int) -> None:
         self._max_rules = self.counts().ledger.max_rules = max_rules
 
     def send_to(self, sending: Sending) -> None:
-        sending.destinations(lambda: False)  # A wrong URL raises here, before anything has changed.
+        for each in sending.destinations().values():
+            if not each.is_otlp and (sending.push or sending.textfile):
+                each.make()  # A wrong URL raises here, before anything has changed.
         self.sending = sending
-        # A pool's worker runs its parent's set-up again, and the parent already sends for it.
-        if self.counts().owner and not processes.is_worker() and (sending.push or sending.textfile):
-            self._start_counting(join_owner=False)
-        else:
-            self._start_sending()
+        self.refresh()
 
-    def stop_sending(self) -> None:
-        stopped, self._publishers = self._publishers, []
-        for each in stopped:
-            each.stop()
+    def hear_everything(self) -> directories.Directory | None:
+        """For `parsewatch run`. Returns the directory that its descendants write to."""
+        self._chosen_keys.add(EVERYTHING)
+        self.refresh()
+        return self.counts().join(self.counts().role.reads)
 
     def serve(self, host: str, port: int) -> int:
         if any((server.host, server.port) == (host, port) for server in self.servers):
             return port
-        counts = self.counts()
         server = Server(host, port, lambda: self.registry)
-        server.bind(may_be_taken=processes.is_worker() or counts.is_shared)
+        is_ancestors = role.key_of(port) in self.family.role(()).above
+        if not is_ancestors:
+            server.bind(may_be_taken=self.family.employer is not None or multiprocess_directory() is not None)
         self.servers.append(server)
-        if server.is_bound and counts.can_leave_owner:
-            self._start_counting(join_owner=False)
-        elif server.is_bound:
-            counts.adopt_workers()
-        elif not counts.owner:
-            server.stand_by()
-            if not counts.is_shared:
-                counts.roll.sign()
-                counts.report_unseen()
+        self._chosen_keys.add(role.key_of(server.port))
+        self.refresh()
         return server.port
-
-    def connect(self, meter_provider: Any = None) -> None:
-        with self._guard("cannot use OpenTelemetry; parsewatch needs opentelemetry-api 1.30 or newer"):
-            self.telemetry.attach(meter_provider)
-            if self.counts().can_leave_owner and self.telemetry.provider and not processes.is_worker():
-                self._start_counting(join_owner=False)
-            self.telemetry.announce(self.counts())
 
     def bridge(self) -> "Bridge | None":
         """The way to OpenTelemetry, once the application has imported it."""
         if not self.telemetry.is_settled and API_MODULE in sys.modules:
-            self.connect()
+            self.refresh()
         return self.telemetry.bridge
 
-    def on_first_count(self) -> None:
-        self.connect()
+    def snapshot(self) -> Snapshot:
+        """The sum that this process serves."""
         counts = self.counts()
-        # Where the application reads the shared directory by itself, only a successor can do this.
-        counts.inherit()
-        exports_itself = self._publishers or self.telemetry.provider or any(each.is_bound for each in self.servers)
-        if processes.is_worker() and not exports_itself and not counts.is_shared:
-            counts.roll.sign()
-
-    def flush(self, timeout: float, *, provider_too: bool) -> bool:
-        if self._counts and self._counts.can_leave_owner and not processes.owners_directory():
-            self._start_counting(join_owner=False)
-            detail = "the process that exported our counts ended first; use `parsewatch run`"
-            self.counts().ledger.problem("unseen_process", detail)
-            self._is_complete = False
-        return self._send_now(timeout, provider_too) and self._is_complete
+        shared = multiprocess_directory()
+        return counts.read(shared) if shared else counts.snapshot(counts.role.reads)
 
     def before_fork(self) -> None:
-        if self._counts is not None:
-            self.connect()
+        """A worker's own /metrics has to show our counts too."""
+        if self._counts is not None and self._at_exit is None:
+            with self._guard(_NO_OPENTELEMETRY):
+                self.telemetry.attach()
+            # Not otherwise, since a new destination imports modules whose own fork hooks would then run by half.
+            if self.telemetry.provider:
+                self.refresh()
+            if self._counts.role.reads.can_be_made():
+                self._counts.join(self._counts.role.reads)
 
     def after_fork(self) -> None:
         with ignoring(Exception):
+            self.outbox.close()
             for server in self.servers:
                 server.abandon()
             if self._counts is not None:
                 self._counts.close()
         self._reset()
 
-    def _start_counting(self, *, join_owner: bool = True) -> None:
-        if self._counts:
-            self._counts.release_workers()
-        self._counts = counts = Counts(self._max_rules, join_owner=join_owner)
-        self._on_start(counts.ledger)
-        if self.servers:
-            counts.adopt_workers()
-        with self._guard("cannot start sending counts; check the PARSEWATCH_ and OTEL_ variables"):
-            self._start_sending()
+    def is_wanted_at_exit(self) -> bool:
+        """A process that has counted nothing may still have to send, or clear away, its descendants' counts."""
+        return self.has_started or self.family.own_place.find() is not None
 
-    def _start_sending(self) -> None:
+    def at_exit(self) -> None:
+        """What the descendants counted is kept for a meter provider that shuts down after us."""
+        if self._at_exit is None:
+            self._at_exit = self._for_provider() if self.telemetry.provider else {}
+            self.outbox.close()
+            self._leave()
+
+    def _start(self, first: role.Role) -> None:
+        directories.sweep(self.family.own_place)
+        self._counts = Counts(self._max_rules, self.family, first)
+        self._on_start(self._counts.ledger)
+
+    def _change_role(self, new: role.Role) -> None:
         counts = self.counts()
-        self.stop_sending()
-        self._is_complete = False
-        destinations = [] if counts.owner else self.sending.destinations(self.telemetry.otlp_is_needed)
-        self._is_complete = True
-        self._publishers = [self._publisher(destination) for destination in destinations]
-        if destinations:
-            counts.adopt_workers()
+        left = {place[:2] for place in counts.role.writes} - {place[:2] for place in new.writes}
+        if any(each.place[:2] in left for each in new.above.values()):
+            counts.leave()  # What an ancestor has exported is not exported again.
+            self._start(new)
+        else:
+            counts.take(new)
 
-    def _send_now(self, timeout: float, provider_too: bool) -> bool:
-        if not provider_too or (provider := self.telemetry.provider) is None:
-            return publisher.flush(self._publishers, timeout)
-        from parsewatch._export.otel import ProviderFlush
-
-        once = self._publisher(ProviderFlush(provider))
-        try:
-            return publisher.flush([*self._publishers, once], timeout)
-        finally:
-            once.stop()
-
-    def _publisher(self, destination: publisher.Destination) -> publisher.Publisher:
-        return publisher.Publisher(
-            destination,
-            Collector(self._snapshot_to_send).collect,
-            lambda detail, error: self.counts().ledger.problem("export_failed", detail, error),
-        )
-
-    def _snapshot_to_send(self) -> Snapshot:
+    def _leave(self) -> None:
         counts = self.counts()
-        counts.check()
-        return counts.snapshot()
+        counts.directory_at(self.family.own_place)
+        counts.leave()
+
+    def _for_provider(self) -> Snapshot:
+        if self._at_exit is not None:
+            return self._at_exit
+        self.refresh()
+        return {} if PROVIDER in self.counts().role.above else self.counts().snapshot(self.family.own_place)
 
     def _scrape(self) -> Snapshot:
         try:
-            self.connect()
-            counts, others = self.counts(), collectors_of(self.registry)
-            counts.check(siblings=True)
-            bridge = self.telemetry.bridge
+            self.refresh()
+            others, bridge = collectors_of(self.registry), self.telemetry.bridge
             if bridge and bridge.feeds(others):
                 return {}
-            if counts.is_shared and any(isinstance(other, MultiProcessCollector) for other in others):
-                return {}
-            return counts.snapshot()
+            snapshot = self.snapshot()
+            is_served = multiprocess_directory() and any(isinstance(other, MultiProcessCollector) for other in others)
+            return {} if is_served else snapshot
         except Exception as error:
             pass_interrupt(error)
             # The application's own metrics must still be served, and the alert must be able to fire.
             self.counts().ledger.problem("internal_error", "cannot read the shared directory", error)
-            return self.counts().own_problems()
+            own = self.counts().read(None)
+            return {metric: own[metric] for metric in (INTERNAL_ERRORS, LAST_INCOMPLETE)}

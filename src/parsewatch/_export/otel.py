@@ -11,24 +11,20 @@ from typing import Any
 
 from opentelemetry import metrics, trace
 from opentelemetry.context import Context
-from prometheus_client.metrics_core import Metric as Family
 from prometheus_client.samples import Sample
 
-from parsewatch._export.publisher import Destination
 from parsewatch._forking import ForkBarrier
 from parsewatch._metrics.catalogue import METRICS, Metric
 
 _EXEMPLAR_SECONDS = 300
 
-_recording = ForkBarrier()
-
 
 class Bridge:
-    def __init__(self, provider: Any, samples: Callable[[Metric], list[Sample]]) -> None:
+    def __init__(self, provider: Any, samples: Callable[[Metric], list[Sample]], barrier: ForkBarrier) -> None:
         """With no provider, the global one is used, whenever the application sets it."""
         self.is_retired = False
         self._provider = provider
-        self._samples = samples
+        self._samples, self._barrier = samples, barrier
         self._histograms: dict[Metric, Callable[[float, dict[str, str]], None]] = {}
         meter = metrics.get_meter("parsewatch", meter_provider=provider)
         for metric in METRICS:
@@ -51,7 +47,7 @@ class Bridge:
         return None if type(provider).__module__.startswith("opentelemetry.metrics") else provider
 
     def observe(self, metric: Metric, step: str, value: float) -> None:
-        with _recording.lock:
+        with self._barrier.lock:
             self._histograms[metric](value, {"step": step})
 
     def feeds(self, collectors: list[Any]) -> bool:
@@ -67,14 +63,16 @@ class Bridge:
         return [metrics.Observation(each.value, each.labels, _context(each)) for each in samples]
 
 
-class ProviderFlush(Destination):
+class ProviderFlush:
     name = "the meter provider"
-    interval = None
 
     def __init__(self, provider: Any) -> None:
         self._provider = provider
 
-    def send(self, collected: list[Family]) -> None:
+    def is_due(self) -> bool:
+        return False
+
+    def run(self) -> None:
         if self._provider.force_flush() is False:
             raise ConnectionError
 

@@ -1,22 +1,21 @@
 """OTLP for applications that have no meter provider, set up by the standard environment variables."""
 
 import importlib
-import os
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
 from opentelemetry.sdk.metrics import Exemplar, export
 from opentelemetry.sdk.resources import OTELResourceDetector, Resource
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
-from prometheus_client.metrics_core import Metric as Family
 from prometheus_client.samples import Sample
 
-from parsewatch._export.batch import run_name, started_at
-from parsewatch._export.publisher import Destination
-from parsewatch._metrics.catalogue import BY_FAMILY, Metric
+from parsewatch import _log
+from parsewatch._export.destinations import INTERVAL_SECONDS, Destination, otel_setting
+from parsewatch._metrics.catalogue import START, Metric
+from parsewatch._metrics.store import Snapshot
 
 _CUMULATIVE = export.AggregationTemporality.CUMULATIVE
 
@@ -24,31 +23,38 @@ _CUMULATIVE = export.AggregationTemporality.CUMULATIVE
 class Otlp(Destination):
     name = "the OTLP endpoint"
 
-    def __init__(self, instance: str | None, is_needed: Callable[[], bool]) -> None:
-        protocol = os.getenv("OTEL_EXPORTER_OTLP_METRICS_PROTOCOL") or os.getenv("OTEL_EXPORTER_OTLP_PROTOCOL")
+    def __init__(self, instance: str | None) -> None:
+        protocol = otel_setting("EXPORTER_OTLP_METRICS_PROTOCOL") or otel_setting("EXPORTER_OTLP_PROTOCOL")
         transport = "grpc" if protocol == "grpc" else "http"
         module = importlib.import_module(f"opentelemetry.exporter.otlp.proto.{transport}.metric_exporter")
         self._exporter = module.OTLPMetricExporter()
-        self._instance, self._is_needed = instance, is_needed
+        self._instance = instance
         self._resource = Resource.create()
-        if milliseconds := os.getenv("OTEL_METRIC_EXPORT_INTERVAL"):
-            self.interval = float(milliseconds) / 1000
+        self.interval = _interval()
 
-    def send(self, collected: list[Family]) -> None:
-        if not self._is_needed():
-            return
-        times = int(started_at(collected) * 1e9), time.time_ns()
+    def send(self, snapshot: Snapshot, run_name: str) -> None:
+        times = int(snapshot[START][0].value * 1e9), time.time_ns()
         metrics = [
-            export.Metric(metric.otel_name, metric.help, metric.otel_unit, _data(metric, family.samples, times))
-            for family in collected
-            if (metric := BY_FAMILY.get(family.name))
+            export.Metric(metric.otel_name, metric.help, metric.otel_unit, _data(metric, samples, times))
+            for metric, samples in snapshot.items()
+            if samples
         ]
-        identity = Resource({"service.instance.id": self._instance or run_name(collected)})
+        identity = Resource({"service.instance.id": self._instance or run_name})
         resource = self._resource.merge(identity).merge(OTELResourceDetector().detect())
         scope = export.ScopeMetrics(InstrumentationScope("parsewatch"), metrics, "")
         result = self._exporter.export(export.MetricsData([export.ResourceMetrics(resource, [scope], "")]))
         if result is not export.MetricExportResult.SUCCESS:
             raise ConnectionError
+
+
+def _interval() -> float:
+    """A value that is no positive number is ignored, as the specification says. `inf` sends only on a flush."""
+    if milliseconds := otel_setting("METRIC_EXPORT_INTERVAL"):
+        with suppress(ValueError):
+            if float(milliseconds) > 0:
+                return float(milliseconds) / 1000
+        _log.warn("parsewatch.setting_ignored", detail="OTEL_METRIC_EXPORT_INTERVAL takes milliseconds, above 0")
+    return INTERVAL_SECONDS
 
 
 def _data(metric: Metric, samples: list[Sample], times: tuple[int, int]) -> Any:

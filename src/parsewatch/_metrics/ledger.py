@@ -4,15 +4,13 @@ import threading
 import time
 import zlib
 from collections.abc import Callable, Mapping
-from typing import Any, Generic, Literal, Protocol, TypeVar, get_args
-
-from prometheus_client.samples import Sample
+from typing import Any, Generic, Literal, TypeVar, get_args
 
 from parsewatch import _log
 from parsewatch._events import Outcome, Result
 from parsewatch._metrics import catalogue
 from parsewatch._metrics.catalogue import Metric
-from parsewatch._metrics.memory import Update
+from parsewatch._metrics.store import Store, Update
 
 Reason = Literal["internal_error", "bad_input", "export_failed", "storage", "label_cap", "unseen_process"]
 Expectations = Mapping[tuple[Metric, tuple[str, ...]], float]
@@ -30,12 +28,6 @@ _MAX_LEARNED_SERIES = 50_000
 MAX_LABEL_LENGTH = 120
 _MAX_PROBLEMS_LOGGED = 200
 _UNDERSTOOD_LABELS = {True: "true", False: "false", None: UNKNOWN}
-
-
-class Store(Protocol):
-    def updater(self, metric: Metric, labels: tuple[str, ...]) -> Update: ...
-    def samples(self, metric: Metric) -> list[Sample]: ...
-    def close(self) -> None: ...
 
 
 class Ledger:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from prometheus_client.mmap_dict import MmapedDict
 
-from parsewatch._files import write_atomically
+from parsewatch._files import lock, write_atomically
 
 FILES = "*_parsewatch-*.db"
 
@@ -74,16 +74,9 @@ class SlotFile:
 def _claim(directory: Path) -> tuple[str, int]:
     if sys.platform == "win32":
         return f"parsewatch-{os.getpid()}", os.open(directory / f"parsewatch-{os.getpid()}.lock", os.O_CREAT)
-    import fcntl
-
     for number in itertools.count():
-        lock = os.open(directory / f"parsewatch-{number}.lock", os.O_CREAT | os.O_RDWR, 0o666)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:
-            os.close(lock)
-            if not isinstance(error, BlockingIOError):
-                raise
-        else:
+        file = os.open(directory / f"parsewatch-{number}.lock", os.O_CREAT | os.O_RDWR, 0o666)
+        if lock(file):
             break
-    return f"parsewatch-{number}", lock
+        os.close(file)
+    return f"parsewatch-{number}", file

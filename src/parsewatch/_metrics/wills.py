@@ -6,13 +6,17 @@ whose counts are shared keeps a journal of what it would count if it ended now, 
 
 import json
 import os
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from parsewatch._events import Answer, CallEnd, Event, Loss, Outcome, Result, Stage
+from parsewatch._files import lock
 from parsewatch._interrupts import ignoring
+from parsewatch._metrics.catalogue import Metric
+from parsewatch._metrics.ledger import Ledger
+from parsewatch._metrics.recording import record
+from parsewatch._metrics.store import Store, Update
 
 _SUFFIX = ".will"
 _MOST_STALE_LINES = 1000
@@ -48,13 +52,19 @@ class Will:
             file, self._file = self._file, None
             os.close(file)
 
+    def revoke(self) -> None:
+        if self._path is not None:
+            with ignoring(OSError):
+                self._path.unlink()
+        self.close()
+
     def _rewrite(self) -> None:
         self._path = self._path or self._directory / f"parsewatch-{os.urandom(8).hex()}{_SUFFIX}"
         # Locked before it has its name, so that nobody takes us for dead.
         draft = self._path.with_suffix(".draft")
         file = os.open(draft, os.O_CREAT | os.O_TRUNC | os.O_WRONLY | os.O_APPEND, 0o666)
         try:
-            _lock(file)
+            lock(file)
             os.write(file, b"".join(self._lines.values()))
             draft.replace(self._path)
         except BaseException:
@@ -64,27 +74,34 @@ class Will:
         self._file, self._written = file, len(self._lines)
 
 
+class _Estate(Store):
+    def updater(self, metric: Metric, labels: tuple[str, ...]) -> Update:
+        """A step's defaults must not replace what its process declared."""
+        is_declared = metric.kind == "gauge" and metric.combine == "mostrecent"
+        return (lambda _: None) if is_declared else super().updater(metric, labels)
+
+
+def carry_out(directory: Path) -> None:
+    """Counts what the dead left waiting, into this directory alone: each that they wrote to has a will of its own."""
+    if events := list(inherit(directory)):
+        ledger = Ledger(store := _Estate())
+        for event in events:
+            record(event, ledger.step(event.step))
+        store.write_to(directory)
+        store.close()
+
+
 def inherit(directory: Path) -> Iterator[Event]:
     """What the processes that have died left uncounted. Each will is handed out once."""
     for path in directory.glob(f"parsewatch-*{_SUFFIX}"):
         standing: dict[int, list[Any]] = {}
         with ignoring(OSError), path.open("rb") as file:
-            _lock(file.fileno())
             # A living process may just have put a new file under that name.
-            if os.path.samestat(os.fstat(file.fileno()), path.stat()):
+            if lock(file.fileno()) and os.path.samestat(os.fstat(file.fileno()), path.stat()):
                 path.unlink()
                 entries = (json.loads(line) for line in file if line.endswith(b"\n"))
                 standing = {key: events for key, *events in entries}
         yield from (_decoded(*event) for events in standing.values() for event in events)
-
-
-def _lock(file: int) -> None:
-    """Raises OSError if another process holds the lock."""
-    if sys.platform == "win32":
-        raise OSError("there is no flock")
-    import fcntl
-
-    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def _encoded(event: Event) -> list[Any]:

@@ -206,6 +206,7 @@ class Exchange:
     def _begin(self) -> None:
         self._asked = asked = self._asked or self._parsed()
         origin = stacks.origin()
+        runtime.start()
         self._call = call = self._call or origin.call
         content = self._content if isinstance(self._content, bytes) else b""
         question = Question(

@@ -1,0 +1,95 @@
+"""Sending a directory's sum to a destination. Any of its members may, since all send the same sum under one name."""
+
+import os
+import socket
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+
+from parsewatch._export import lineage
+from parsewatch._export.counts import Counts
+from parsewatch._export.destinations import Destination
+from parsewatch._export.directories import Directory
+from parsewatch._export.role import PROVIDER
+from parsewatch._files import write_atomically
+from parsewatch._interrupts import ignoring
+from parsewatch._metrics.store import Snapshot
+
+LOSS = "loss"
+"""The file that a process touches when it loses an answer."""
+
+_OWNER_SECONDS = 10
+
+
+class Delivery:
+    def __init__(
+        self, key: str, destination: Destination, counts: Counts, is_needed: Callable[[Snapshot], bool]
+    ) -> None:
+        self.name = destination.name
+        self._key, self._destination, self._counts, self._is_needed = key, destination, counts, is_needed
+        self._run_name: str | None = None
+        self._sent_at = time.time()
+        self._lost_at = 0.0
+        self._is_tidy = False
+
+    @property
+    def is_an_ancestors(self) -> bool:
+        """Then that one sends, for as long as it lives."""
+        owner = self._counts.role.above.get(self._key)
+        return owner is not None and lineage.is_alive(owner.identity)
+
+    def note_loss(self) -> None:
+        self._lost_at = time.time()
+
+    def is_due(self) -> bool:
+        if self.is_an_ancestors:
+            return False
+        sent_at, lost_at = self._sent_at, self._lost_at
+        if directory := self._directory():
+            self._name_in(directory)
+            # Both by the file system's clock, which runs a little behind.
+            sent_at, lost_at = directory.changed_at(self._key) or sent_at, directory.changed_at(LOSS) or lost_at
+        has_news = self._destination.follows_losses and lost_at >= sent_at - 0.02
+        return has_news or abs(time.time() - sent_at) >= self._destination.interval
+
+    def run(self) -> None:
+        directory = self._directory()
+        # The sum is whole only once the ancestor has added its own counts, and then it gives its name.
+        deadline = time.monotonic() + _OWNER_SECONDS
+        while self.is_an_ancestors and not (directory and directory.changed_at(f"{self._key}.name")):
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            time.sleep(0.05)
+        with directory.turn(self._key) if directory else nullcontext():
+            self._sent_at = time.time()
+            if directory:
+                directory.touch(self._key)
+            snapshot = self._counts.snapshot(directory.place if directory else self._counts.role.reads)
+            if not self._is_needed(snapshot):
+                return
+            self._destination.send(snapshot, self._name_in(directory))
+        if not (self._is_tidy or self.is_an_ancestors):
+            self._is_tidy = True
+            with ignoring(Exception):
+                self._destination.tidy()
+
+    def is_left_to_a_provider(self) -> bool:
+        directory = self._directory()
+        return directory is not None and bool(directory.changed_at(PROVIDER))
+
+    def _directory(self) -> Directory | None:
+        role = self._counts.role
+        owner = role.above.get(self._key)
+        return self._counts.directory_at(owner.place if owner else role.reads)
+
+    def _name_in(self, directory: Directory | None) -> str:
+        """A name for this run alone, on which all members agree."""
+        name = self._run_name or f"{socket.gethostname()}-pw{os.urandom(7).hex()[:13]}"
+        if directory is not None:
+            with ignoring(OSError), directory.turn(f"{self._key}.name"):
+                path = directory.path / f"{self._key}.name"
+                if not path.exists():
+                    write_atomically(path, name.encode())
+                name = path.read_text()
+        self._run_name = name
+        return name

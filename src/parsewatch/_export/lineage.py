@@ -1,0 +1,119 @@
+"""What the operating system tells of this process's ancestors. It holds whatever environment they passed on."""
+
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from parsewatch._interrupts import ignoring
+
+if TYPE_CHECKING:
+    import psutil
+
+# Having this file open tells descendants that we can read their counts, and leaves nothing behind.
+_MARK = os.path.realpath(Path(__file__).parents[1] / "py.typed")
+_MARKS_NAME = os.path.join("parsewatch", "py.typed")
+_forks = [os.getpid()]
+"""The process that imported us, and each fork down to this one."""
+
+with ignoring(OSError):
+    os.open(_MARK, os.O_RDONLY)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _forks.append(os.getpid()))
+
+
+class Process(NamedTuple):
+    identity: str
+    """No other process, earlier or later, has the same."""
+    temporary_directory: str | None = None
+    open_files: tuple[str, ...] = ()
+
+    @property
+    def has_parsewatch(self) -> bool:
+        return any(path.endswith(_MARKS_NAME) for path in self.open_files)
+
+
+def this_process() -> Process:
+    return _described(os.getpid(), with_files=False) or Process(f"{namespace()}.{os.getpid()}.0")
+
+
+def ancestors() -> Iterator[Process]:
+    """Nearest first."""
+    import psutil
+
+    with ignoring(psutil.Error), ignoring(OSError):
+        process = psutil.Process()
+        while (pid := process.ppid()) and (described := _described(pid)):
+            process = psutil.Process(pid)
+            if not any("multiprocessing.forkserver" in each for each in process.cmdline()):
+                yield described
+
+
+def employer() -> Process | None:
+    """The pool or the server that started this process as one of several."""
+    pid = _employers_pid()
+    return None if pid is None else _described(pid)
+
+
+def is_alive(identity: str) -> bool:
+    pid = identity.split(".")[1]
+    process = _described(int(pid), with_files=False) if pid.isdigit() else None
+    return process is not None and process.identity == identity
+
+
+def has_had_children() -> bool:
+    import psutil
+
+    return os.times().children_user + os.times().children_system > 0 or bool(psutil.Process().children())
+
+
+def is_being_replaced() -> bool:
+    """Whether this is a gunicorn worker that has served its `max_requests`."""
+    import signal
+
+    worker = getattr(signal.getsignal(signal.SIGTERM), "__self__", None)
+    return getattr(worker, "nr", 0) >= (getattr(worker, "max_requests", None) or sys.maxsize)
+
+
+def namespace() -> int:
+    """Containers that share a temporary directory each count their processes from 1."""
+    with ignoring(OSError):
+        return os.stat("/proc/self/ns/pid").st_ino
+    return 0
+
+
+def _employers_pid() -> int | None:
+    import psutil
+
+    multiprocessing = sys.modules.get("multiprocessing")
+    if parent := multiprocessing and multiprocessing.parent_process():
+        return int(parent.pid)
+    if _forks[1:]:
+        return _forks[-2]  # Not the present parent, which for a daemon is init.
+    with ignoring(psutil.Error), ignoring(OSError):
+        own, parents = psutil.Process().cmdline(), psutil.Process(os.getppid()).cmdline()
+        # A server that forks before it loads the application, or a spawned worker that is still importing it.
+        if own == parents or any(each.startswith(("gunicorn: worker", "from multiprocessing.")) for each in own):
+            return _beyond_forkserver(psutil.Process(os.getppid()))
+    return None
+
+
+def _beyond_forkserver(parent: "psutil.Process") -> int:
+    return parent.ppid() if any("multiprocessing.forkserver" in each for each in parent.cmdline()) else parent.pid
+
+
+def _described(pid: int, *, with_files: bool = True) -> Process | None:
+    import psutil
+
+    process = None
+    with ignoring(psutil.Error), ignoring(OSError):
+        found = psutil.Process(pid)
+        if found.status() == psutil.STATUS_ZOMBIE:
+            return None
+        # Linux counts from the boot, whose time moves when the clock is set.
+        started = found.create_time() - (psutil.boot_time() if psutil.LINUX else 0)
+        process = Process(f"{namespace()}.{pid}.{round(started * 100)}")
+        process = process._replace(temporary_directory=found.environ().get("TMPDIR"))
+        return process._replace(open_files=tuple(each.path for each in found.open_files())) if with_files else process
+    return process

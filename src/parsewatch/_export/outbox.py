@@ -1,0 +1,89 @@
+"""The destinations that this process sends to, each with its thread."""
+
+from collections.abc import Callable
+from typing import Any
+
+from parsewatch import _log
+from parsewatch._export import publisher
+from parsewatch._export.counts import Counts
+from parsewatch._export.delivery import LOSS, Delivery
+from parsewatch._export.destinations import Wanted
+from parsewatch._export.publisher import Publisher
+from parsewatch._interrupts import pass_interrupt
+from parsewatch._metrics.catalogue import OBJECTIVE
+from parsewatch._metrics.store import Snapshot
+
+_NO_OTLP = (
+    "OTLP is asked for; to send it, install parsewatch[otlp] (for grpc, opentelemetry-exporter-otlp-proto-grpc too)"
+)
+
+
+class Outbox:
+    def __init__(self, has_provider: Callable[[], bool]) -> None:
+        self._has_provider = has_provider
+        self._counts: Counts | None = None
+        self._open: dict[str, tuple[Delivery, Publisher]] = {}
+        self._broken: set[str] = set()
+
+    def __bool__(self) -> bool:
+        return bool(self._open)
+
+    def open(self, wanted: dict[str, Wanted], counts: Counts) -> None:
+        """One whose settings are wrong stops no other."""
+        for key in [key for key in self._open if key not in wanted or counts is not self._counts]:
+            self._open.pop(key)[1].stop()
+        self._counts = counts
+        self._broken &= wanted.keys()
+        for key in wanted.keys() - self._open.keys() - self._broken:
+            try:
+                self._open[key] = self._started(key, wanted[key], counts)
+            except Exception as error:
+                pass_interrupt(error)
+                self._report(key, wanted[key], error)
+
+    def close(self) -> None:
+        closed, self._open = self._open, {}
+        for _, each in closed.values():
+            each.stop()
+
+    def note_loss(self, counts: Counts) -> None:
+        counts.signal(LOSS)
+        for delivery, _ in list(self._open.values()):
+            delivery.note_loss()
+
+    def flush(self, timeout: float, provider: Any, *, is_exit: bool) -> bool:
+        """At exit, what a living ancestor sends is left to it."""
+        publishers = [each for delivery, each in self._open.values() if not (is_exit and delivery.is_an_ancestors)]
+        once = []
+        if provider is not None:
+            from parsewatch._export.otel import ProviderFlush
+
+            once.append(Publisher(ProviderFlush(provider), self._on_failure))
+        try:
+            return publisher.flush(publishers + once, timeout) and not self._broken
+        finally:
+            for each in once:
+                each.stop()
+
+    def _started(self, key: str, wanted: Wanted, counts: Counts) -> tuple[Delivery, Publisher]:
+        def is_needed(snapshot: Snapshot) -> bool:
+            if wanted.is_from_environment and not snapshot[OBJECTIVE]:
+                return False  # A program with no step has only inherited the variable.
+            # The application's provider is set up by the same variables as our own OTLP sender.
+            return not (wanted.is_otlp and (self._has_provider() or delivery.is_left_to_a_provider()))
+
+        delivery = Delivery(key, wanted.make(), counts, is_needed)
+        return delivery, Publisher(delivery, self._on_failure)
+
+    def _report(self, key: str, wanted: Wanted, error: Exception) -> None:
+        if wanted.is_otlp and self._has_provider():
+            return
+        self._broken.add(key)
+        if isinstance(error, ImportError):
+            _log.warn("parsewatch.otlp_unavailable", detail=_NO_OTLP)
+        else:
+            self._on_failure("cannot start sending counts; check the PARSEWATCH_ and OTEL_ variables", error)
+
+    def _on_failure(self, detail: str, error: BaseException | None) -> None:
+        assert self._counts is not None
+        self._counts.ledger.problem("export_failed", detail, error)

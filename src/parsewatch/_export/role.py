@@ -1,0 +1,94 @@
+"""This process's role in its tree: where its counts go, and whose sum it exports. It is decided here alone.
+
+A count goes up to the nearest process that exports. An export, such as a port or a Pushgateway, is known by a key.
+A process that has one tells its descendants, so that those which inherit the same settings do not export it again.
+"""
+
+import json
+import os
+import zlib
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from parsewatch._export import lineage
+from parsewatch._export.directories import Place
+from parsewatch._interrupts import ignoring
+
+VARIABLE = "PARSEWATCH_EXPORTERS"
+PROVIDER = "provider"
+"""The key of the application's meter provider."""
+EVERYTHING = "everything"
+"""The key of `parsewatch run`, which also hears of descendants that export by themselves."""
+
+
+def key_of(*settings: object) -> str:
+    return f"{zlib.crc32(ascii(settings).encode()):08x}"
+
+
+class Exporter(NamedTuple):
+    identity: str
+    keys: frozenset[str]
+    place: Place
+
+
+class Role(NamedTuple):
+    reads: Place
+    """The sum that it serves and sends: its own and its descendants', or that of the workers that it is one of."""
+    writes: list[Place]
+    """Where others read its counts."""
+    above: dict[str, Exporter]
+    """By key, the ancestor that exports it."""
+
+
+class Family:
+    """What is known of the processes above this one."""
+
+    def __init__(self) -> None:
+        self.me = lineage.this_process()
+        self.employer = lineage.employer()
+        self._exporters = [each for each in _announced() if each.identity != self.me.identity]
+        self._has_announced = False
+
+    @property
+    def own_place(self) -> Place:
+        return Place.of(self.me)
+
+    def role(self, keys: Iterable[str], own_keys: Iterable[str] = ()) -> Role:
+        """`own_keys` are those of the `keys` that the program chose, and which a worker's siblings may not share."""
+        living = [each for each in self._exporters if each.place.find() or lineage.is_alive(each.identity)]
+        above = {key: each for each in living for key in each.keys}
+        keys = set(keys) - ({PROVIDER} if self.employer else set())
+        joined = [each.place for each in living if each.keys & {*keys, EVERYTHING}]
+        new_keys = sorted((set(own_keys) if self.employer else keys) - set(above))
+        reads = Place.of(self.employer, key_of(new_keys) if new_keys else "") if self.employer else self.own_place
+        upwards = [] if new_keys else [*self._ancestors_places, *(each.place for each in living[-1:])]
+        places = [*([reads] if self.employer else []), *joined, *upwards]
+        return Role(reads, list({place[:2]: place for place in reversed(places)}.values()), above)
+
+    def announce(self, keys: Iterable[str], role: Role) -> None:
+        own = Exporter(self.me.identity, frozenset(keys) - set(role.above), role.reads)
+        if own.keys or self._has_announced:
+            self._has_announced = True
+            exporters = [*self._exporters, *([own] if own.keys else [])]
+            os.environ[VARIABLE] = json.dumps([[each.identity, sorted(each.keys), each.place] for each in exporters])
+
+    @cached_property
+    def _ancestors_places(self) -> list[Place]:
+        """Any ancestor that has imported parsewatch may be serving its own /metrics."""
+        places: list[Place] = []
+        exporting = {each.identity for each in self._exporters}
+        for ancestor in lineage.ancestors():
+            if ancestor.has_parsewatch:
+                places += [Place.of(ancestor), *Place.opened_by(ancestor)]
+            if ancestor.identity in exporting:
+                break
+        return places
+
+
+def _announced() -> list[Exporter]:
+    """The nearest comes last."""
+    with ignoring(ValueError), ignoring(TypeError):
+        listed = json.loads(os.environ.get(VARIABLE, "[]"))
+        return [Exporter(identity, frozenset(keys), Place(*place)) for identity, keys, place in listed]
+    return []
