@@ -111,7 +111,7 @@ def test_run_passes_on_stdio_and_the_exit_status_and_leaves_the_applications_met
     assert not list(tmp_path.glob("parsewatch-*"))
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR1])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGABRT])
 @pytest.mark.parametrize("send", [os.kill, os.killpg], ids=["to run", "to its group"])
 def test_a_signal_reaches_the_command_once(number, send, tmp_path):
     source = f"""

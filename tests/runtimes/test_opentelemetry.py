@@ -136,7 +136,7 @@ print(prometheus_client.generate_latest().decode())
     assert Metrics(lambda: output).outcomes() == {"ok": 1}
 
 
-def received_over_otlp(command):
+def received_over_otlp(command, variable="OTEL_EXPORTER_OTLP_ENDPOINT"):
     """The last value of each metric from each instance."""
     latest = {}
 
@@ -148,7 +148,7 @@ def received_over_otlp(command):
         handler.reply(content_type="application/x-protobuf")
 
     with http_server(receive) as url:
-        finish(command, OTEL_EXPORTER_OTLP_ENDPOINT=url, OTEL_SERVICE_NAME="shop")
+        finish(command, OTEL_SERVICE_NAME="shop", **{variable: url})
     return lambda name: [metric for (service, _, found), metric in latest.items() if (service, found) == ("shop", name)]
 
 
@@ -211,3 +211,23 @@ def test_an_odd_interval_neither_floods_nor_stops_anything(interval, tmp_path):
 def test_the_variables_say_whether_otlp_is_sent(variables, is_sent):
     with mock.patch.dict(os.environ, {f"OTEL_{name}": value for name, value in variables.items()}):
         assert [each.is_otlp for each in Sending().destinations().values()] == [True] * is_sent
+
+
+@pytest.mark.parametrize("where", ["if __name__ == '__main__':", "if True:"], ids=["the parent", "every process"])
+def test_a_provider_hears_once_of_workers_whose_parent_counts_nothing(where, tmp_path):
+    source = f"""
+    import concurrent.futures, multiprocessing, parsewatch as pw
+    from opentelemetry import metrics
+    from opentelemetry.exporter.otlp.proto.http.metric_exporter import OTLPMetricExporter
+    from opentelemetry.sdk.metrics import MeterProvider, export
+    from opentelemetry.sdk.resources import Resource
+    import os
+    {where}
+        reader = export.PeriodicExportingMetricReader(OTLPMetricExporter(os.environ["RECEIVER"]))
+        resource = Resource({{"service.name": "shop", "service.instance.id": str(os.getpid())}})
+        metrics.set_meter_provider(MeterProvider([reader], resource))
+    if __name__ == "__main__":
+        with concurrent.futures.ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+            list(pool.map(pw.record, ["ok"] * 10))
+    """
+    assert added_up(received_over_otlp(script(tmp_path, source), "RECEIVER")("parsewatch.answers")) == 10

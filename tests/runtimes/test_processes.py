@@ -13,6 +13,7 @@ import pytest
 from support.answers import CUT, GOOD, read
 from support.metrics import Metrics, fresh_metrics, scraped
 from support.processes import PARSEWATCH, finish, free_port, running, script, wait_until
+from support.stack import server
 
 import parsewatch as pw
 
@@ -172,8 +173,8 @@ def gunicorn(port, *options):
     return [sys.executable, "-m", "gunicorn", "app:wsgi", "--bind", f"127.0.0.1:{port}", *options]
 
 
-@pytest.mark.parametrize("server", ["gunicorn", "uvicorn"])
-def test_web_workers_under_run(server, tmp_path):
+@pytest.mark.parametrize("kind", ["gunicorn", "uvicorn"])
+def test_web_workers_under_run(kind, tmp_path):
     script(tmp_path, WORK)
     web, port = free_port(), free_port()
     command = {
@@ -192,12 +193,12 @@ def test_web_workers_under_run(server, tmp_path):
             "--lifespan",
             "off",
         ],
-    }[server]
+    }[kind]
     with running([*PARSEWATCH, "run", "--port", port, "--", *command], cwd=tmp_path, TMPDIR=tmp_path, HOME=tmp_path):
         workers = request_all(web, 200)
         assert (scraped(port).outcomes(), scraped(port).problems()) == (exact(200), set())
         assert len(list(tmp_path.glob("parsewatch-*-/counter_*.db"))) <= 12
-    assert len(workers) >= 20 or server == "uvicorn"
+    assert len(workers) >= 20 or kind == "uvicorn"
     assert not list(tmp_path.glob("parsewatch-*"))
 
 
@@ -360,3 +361,75 @@ pw.serve(taken.getsockname()[1])
 """
     done = finish(script(tmp_path, WORK + main), status=1)
     assert (done.stdout, "Address already in use" in done.stderr) == ("127.0.0.1 True\n", True)
+
+
+def pushed(tmp_path, source, launcher=()):
+    with server("pushgateway", tmp_path, "--persistence.file=") as port:
+        done = finish([*launcher, *script(tmp_path, source)], PARSEWATCH_PUSH=f"127.0.0.1:{port}", TMPDIR=tmp_path)
+        return scraped(port).by("answers_total", "job"), done.stdout
+
+
+IN_A_POOL = """
+def flushed(number):
+    return work(number), pw.flush(30)
+if __name__ == "__main__":
+    {}
+    with multiprocessing.get_context("spawn").Pool(2) as pool:
+        print(all(flushed for _, flushed in pool.map(flushed, range(4))), flush=True)
+    os._exit(0)
+"""
+
+
+@pytest.mark.parametrize("by_run", [False, True], ids=["configure", "run"])
+def test_a_job_that_only_the_parent_names_is_pushed_once_and_a_workers_flush_waits_for_it(by_run, tmp_path):
+    launcher = [*PARSEWATCH, "run", "--job", "nightly", "--"] * by_run
+    source = WORK + IN_A_POOL.format("" if by_run else "pw.configure(job='nightly')")
+    assert pushed(tmp_path, source, launcher) == ({"nightly": 4}, "True\n")
+
+
+def test_a_daemon_goes_on_with_its_parents_counts(tmp_path):
+    main = "work(1)\nif os.fork():\n    os._exit(0)\ntime.sleep(0.5)\nwork(2)"
+    assert pushed(tmp_path, WORK + main)[0] == {"parsewatch": 2}
+
+
+def test_successive_pools_of_a_parent_without_parsewatch_add_up(tmp_path):
+    source = """
+    import concurrent.futures
+    def work(_):
+        import parsewatch
+        parsewatch.read("[1]")
+    for _ in range(2):
+        with concurrent.futures.ProcessPoolExecutor(2) as pool:
+            list(pool.map(work, range(5)))
+    """
+    finish(script(tmp_path, source), PARSEWATCH_TEXTFILE=tmp_path / "out.prom", TMPDIR=tmp_path)
+    assert Metrics((tmp_path / "out.prom").read_text).outcomes() == {"ok": 10}
+
+
+def test_a_pool_inside_a_web_worker_is_counted(tmp_path):
+    script(tmp_path, WORK.replace('work(int(environ["PATH_INFO"][1:]))', "in_a_pool()") + IN_A_WORKER)
+    with running(gunicorn(web := free_port(), "--workers", "2"), cwd=tmp_path, TMPDIR=tmp_path, HOME=tmp_path):
+        request_all(web, 3)
+        assert scraped(web).outcomes() == exact(12)
+
+
+IN_A_WORKER = """
+def in_a_pool():
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        pool.map(work, range(4))
+        pool.close(), pool.join()
+"""
+
+
+def test_a_subprocess_keeps_its_counts_once_its_own_metrics_are_scraped(tmp_path):
+    main = """
+import subprocess
+if sys.argv[1:]:
+    prometheus_client.generate_latest()
+    list(map(work, range(4)))
+else:
+    subprocess.run([sys.executable, __file__, "child"])
+open(f"{len(sys.argv)}.prom", "wb").write(prometheus_client.generate_latest())
+"""
+    finish(script(tmp_path, WORK + main), cwd=tmp_path)
+    assert [Metrics((tmp_path / f"{each}.prom").read_text).outcomes() for each in (1, 2)] == [{}, exact(4)]

@@ -1,14 +1,17 @@
 """Being a command's parent without its noticing: signals, orphans and the way it ended all pass through."""
 
+import math
 import os
 import select
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from typing import NoReturn
 
-_NAMES = ("SIGTERM", "SIGHUP", "SIGINT", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGWINCH", "SIGALRM")
+# These are about `run` itself, or stop and continue the whole job.
+_NOT_PASSED_ON = "KILL STOP CHLD SEGV BUS FPE ILL TRAP SYS TSTP TTIN TTOU CONT"
 # It writes the number of each signal that it gets, and ends when its input does.
 _WITNESS = """
 import os, signal, sys
@@ -27,7 +30,9 @@ def wait_for(command: tuple[str, ...]) -> int:
         signal.signal(signal.SIGINT, lambda *_: None)
         return subprocess.call(command)
     # What nohup told us to ignore, the command inherits as ignored.
-    numbers = [each for name in _NAMES if signal.getsignal(each := getattr(signal, name)) is not signal.SIG_IGN]
+    others = signal.valid_signals() - {getattr(signal, f"SIG{name}") for name in _NOT_PASSED_ON.split()}
+    numbers = [int(each) for each in others if signal.getsignal(each) is not signal.SIG_IGN]
+    heard: dict[int, float] = {}
     woken, wake = os.pipe()
     os.set_blocking(wake, False)
     for number in (*numbers, signal.SIGCHLD):
@@ -37,7 +42,7 @@ def wait_for(command: tuple[str, ...]) -> int:
         child = subprocess.Popen(command, close_fds=False)
         while (status := _reap(child.pid)) is None:
             for number in os.read(woken, 1):
-                if number in numbers and not _has_reached(child.pid, number, witness):
+                if number in numbers and not (_has_heard(witness, number, heard) and _is_in_our_group(child.pid)):
                     os.kill(child.pid, number)
     child.returncode = status
     return status
@@ -57,7 +62,7 @@ def end_as(status: int) -> NoReturn:
 
 def _start_witness(numbers: list[int]) -> "subprocess.Popen[bytes]":
     """A signal to our process group, as from a terminal, looks like one to us alone. Only a bystander can tell."""
-    command = [sys.executable, "-IS", "-c", _WITNESS, *map(str, map(int, numbers))]
+    command = [sys.executable, "-IS", "-c", _WITNESS, *map(str, numbers)]
     blocked = signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
     try:
         return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
@@ -65,12 +70,19 @@ def _start_witness(numbers: list[int]) -> "subprocess.Popen[bytes]":
         signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
 
-def _has_reached(pid: int, number: int, witness: "subprocess.Popen[bytes]") -> bool:
+def _has_heard(witness: "subprocess.Popen[bytes]", number: int, heard: dict[int, float]) -> bool:
+    """`heard` keeps when it got each signal that we have not come to yet."""
     assert witness.stdout is not None
-    while select.select([witness.stdout], [], [], _WITNESS_SECONDS)[0]:
-        if (heard := os.read(witness.stdout.fileno(), 1)) in (b"", bytes([number])):
-            return bool(heard) and os.getpgid(pid) == os.getpgrp()
-    return False
+    while time.monotonic() - heard.pop(number, -math.inf) > 1:
+        is_ready = select.select([witness.stdout], [], [], _WITNESS_SECONDS)[0]
+        if not (is_ready and (told := os.read(witness.stdout.fileno(), 1))):
+            return False
+        heard[told[0]] = time.monotonic()
+    return True
+
+
+def _is_in_our_group(pid: int) -> bool:
+    return os.getpgid(pid) == os.getpgrp()
 
 
 def _reap(pid: int) -> int | None:

@@ -91,8 +91,8 @@ class Counts:
             self.ledger.problem("storage", _STORAGE, error)
 
     def signal(self, name: str) -> None:
-        """To the processes that read our counts."""
-        for directory in list(self.joined.values()):
+        """To the others that read our counts."""
+        for directory in filter(None, (self.joined.get(place[:2]) for place in self.role.writes)):
             directory.touch(name)
 
     def close(self) -> None:
@@ -109,8 +109,7 @@ class Counts:
         self.close()
         for directory in joined:
             self._remove_if_unwanted(directory)
-        if joined:
-            directories.sweep(self._family.own_place)
+        directories.sweep(self._family.own_place, is_leaving=True)
 
     def _leave(self, directory: Directory) -> None:
         self._store.stop_writing_to(directory.path)
@@ -121,14 +120,11 @@ class Counts:
         self._remove_if_unwanted(directory)
 
     def _remove_if_unwanted(self, directory: Directory) -> None:
-        """An ancestor that reads it removes it itself, and the successor of a recycled worker goes on with it."""
-        place, employer = directory.place, self._family.employer
-        is_among_workers = employer is not None and (place.suffix or not employer.has_parsewatch)
-        if is_among_workers and place[:2] == self.role.reads[:2]:
-            is_wanted = lineage.is_being_replaced()
-        else:
-            is_wanted = place.identity != self._family.me.identity and lineage.is_alive(place.identity)
-        if not is_wanted:
+        """An ancestor that has parsewatch removes it itself, and a worker's successor goes on with it."""
+        identity, employer = directory.place.identity, self._family.employer
+        is_a_servers = employer is not None and employer.identity == identity and not employer.has_parsewatch
+        is_wanted = identity != self._family.me.identity and lineage.is_alive(identity)
+        if not is_wanted or (is_a_servers and not lineage.may_have_a_successor()):
             directories.remove_if_unused(directory.path)
 
     def _warn_of_storage(self, error: OSError) -> None:

@@ -10,7 +10,7 @@ from parsewatch._export import lineage
 from parsewatch._export.counts import Counts
 from parsewatch._export.destinations import Destination
 from parsewatch._export.directories import Directory
-from parsewatch._export.role import PROVIDER
+from parsewatch._export.role import PROVIDER, SENDS
 from parsewatch._files import write_atomically
 from parsewatch._interrupts import ignoring
 from parsewatch._metrics.store import Snapshot
@@ -18,7 +18,22 @@ from parsewatch._metrics.store import Snapshot
 LOSS = "loss"
 """The file that a process touches when it loses an answer."""
 
-_OWNER_SECONDS = 10
+_ASKED = "asked"
+
+
+def ask_ancestors(counts: Counts, deadline: float) -> bool:
+    """Has each ancestor that sends our counts do so now, and returns whether they all arrived."""
+    asked_at, receipts = time.time(), []
+    for key, owner in counts.role.above.items():
+        directory = counts.joined.get(owner.place[:2])
+        if key.startswith(SENDS) and directory and lineage.is_alive(owner.identity):
+            directory.touch(_ASKED)
+            receipts.append((directory, f"{key.removeprefix(SENDS)}.arrived"))
+    while not all(directory.changed_at(name) >= asked_at for directory, name in receipts):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.02)
+    return True
 
 
 class Delivery:
@@ -44,31 +59,26 @@ class Delivery:
     def is_due(self) -> bool:
         if self.is_an_ancestors:
             return False
-        sent_at, lost_at = self._sent_at, self._lost_at
+        sent_at, lost_at, asked_at = self._sent_at, self._lost_at, 0.0
         if directory := self._directory():
             self._name_in(directory)
-            # Both by the file system's clock, which runs a little behind.
-            sent_at, lost_at = directory.changed_at(self._key) or sent_at, directory.changed_at(LOSS) or lost_at
-        has_news = self._destination.follows_losses and lost_at >= sent_at - 0.02
+            sent_at, asked_at = directory.changed_at(self._key) or sent_at, directory.changed_at(_ASKED)
+            lost_at = max(lost_at, directory.changed_at(LOSS))
+        has_news = asked_at >= sent_at or (self._destination.follows_losses and lost_at >= sent_at)
         return has_news or abs(time.time() - sent_at) >= self._destination.interval
 
     def run(self) -> None:
         directory = self._directory()
-        # The sum is whole only once the ancestor has added its own counts, and then it gives its name.
-        deadline = time.monotonic() + _OWNER_SECONDS
-        while self.is_an_ancestors and not (directory and directory.changed_at(f"{self._key}.name")):
-            if time.monotonic() > deadline:
-                raise TimeoutError
-            time.sleep(0.05)
         with directory.turn(self._key) if directory else nullcontext():
             self._sent_at = time.time()
             if directory:
                 directory.touch(self._key)
             snapshot = self._counts.snapshot(directory.place if directory else self._counts.role.reads)
-            if not self._is_needed(snapshot):
-                return
-            self._destination.send(snapshot, self._name_in(directory))
-        if not (self._is_tidy or self.is_an_ancestors):
+            if is_needed := self._is_needed(snapshot):
+                self._destination.send(snapshot, self._name_in(directory))
+            if directory:
+                directory.touch(f"{self._key}.arrived", self._sent_at)
+        if is_needed and not self._is_tidy:
             self._is_tidy = True
             with ignoring(Exception):
                 self._destination.tidy()

@@ -56,6 +56,10 @@ class Place(NamedTuple):
     def find(self) -> Path | None:
         return next(filter(_is_private, self.paths()), None)
 
+    def has_any(self) -> bool:
+        """Whether any directory is named after its process."""
+        return any(any(path.parent.glob(f"{path.name}*")) for path in self.paths())
+
     def has_foreign_twin(self) -> bool:
         """Whether processes that run as another user count for it, in a directory that we do not use."""
         twins = (twin for path in self.paths("*") for twin in path.parent.glob(path.name))
@@ -88,9 +92,10 @@ class Directory:
             return (self.path / name).stat().st_mtime
         return 0.0
 
-    def touch(self, name: str) -> None:
-        with ignoring(OSError):
-            (self.path / name).touch()
+    def touch(self, name: str, at: float | None = None) -> None:
+        """By the same clock as `time.time`, which the file system's own runs behind."""
+        with ignoring(OSError), open(self.path / name, "ab"):
+            os.utime(self.path / name, (at or time.time(),) * 2)
 
     @contextmanager
     def turn(self, name: str) -> Iterator[None]:
@@ -113,11 +118,12 @@ def remove_if_unused(path: Path) -> None:
             shutil.rmtree(path, ignore_errors=True)
 
 
-def sweep(near: Place) -> None:
-    """Removes what killed programs left behind."""
-    for path in (each for beside in near.paths() for each in beside.parent.glob(f"{_PREFIX}{_user()}-*")):
+def sweep(own: Place, *, is_leaving: bool = False) -> None:
+    """Removes what dead processes left behind, and as we leave, what is named after us."""
+    for path in (each for beside in own.paths() for each in beside.parent.glob(f"{_PREFIX}{_user()}-*")):
         with ignoring(OSError):
-            if (place := Place.at(path)) and _is_private(path) and _is_orphaned(place, path):
+            place = Place.at(path) if _is_private(path) else None
+            if place and ((is_leaving and place.identity == own.identity) or _is_orphaned(place, path)):
                 remove_if_unused(path)
 
 

@@ -15,7 +15,7 @@ from parsewatch._export.counts import Counts, multiprocess_directory
 from parsewatch._export.destinations import Sending
 from parsewatch._export.outbox import Outbox
 from parsewatch._export.prometheus import Collector, Server, collectors_of
-from parsewatch._export.role import EVERYTHING, PROVIDER, Family
+from parsewatch._export.role import EVERYTHING, PROVIDER, SCRAPED, SENDS, Family
 from parsewatch._export.telemetry import API_MODULE, Telemetry
 from parsewatch._interrupts import ignoring, pass_interrupt
 from parsewatch._metrics.catalogue import INTERNAL_ERRORS, LAST_INCOMPLETE
@@ -57,6 +57,7 @@ class Exporter:
         """The exports for which the role was decided."""
         self._chosen_keys: set[str] = set()
         self._at_exit: Snapshot | None = None
+        self._is_scraped = False
 
     @property
     def has_started(self) -> bool:
@@ -82,13 +83,13 @@ class Exporter:
                 self._start(self.family.role({*wanted, *chosen}, chosen))
             with self._guard(_NO_OPENTELEMETRY):
                 self.telemetry.attach(meter_provider)
-            keys = {*wanted, *chosen, *([PROVIDER] if self.telemetry.provider else [])}
+            keys = {*wanted, *chosen, *[PROVIDER] * bool(self.telemetry.provider), *[SCRAPED] * self._is_scraped}
             if keys != self._keys and self._at_exit is None:
                 self._keys = keys
                 self._change_role(self.family.role(keys, chosen))
-                self.family.announce(keys, self.counts().role)
+                self._announce(keys, set(wanted))
                 self.outbox.open(wanted, self.counts())
-                if PROVIDER in keys:
+                if PROVIDER in keys - set(self.counts().role.above):
                     self.counts().signal(PROVIDER)
 
     def use_registry(self, registry: CollectorRegistry) -> None:
@@ -129,6 +130,10 @@ class Exporter:
         self.refresh()
         return server.port
 
+    def find_provider(self) -> None:
+        with self._guard(_NO_OPENTELEMETRY):
+            self.telemetry.attach()
+
     def bridge(self) -> "Bridge | None":
         """The way to OpenTelemetry, once the application has imported it."""
         if not self.telemetry.is_settled and API_MODULE in sys.modules:
@@ -144,8 +149,7 @@ class Exporter:
     def before_fork(self) -> None:
         """A worker's own /metrics has to show our counts too."""
         if self._counts is not None and self._at_exit is None:
-            with self._guard(_NO_OPENTELEMETRY):
-                self.telemetry.attach()
+            self.find_provider()
             # Not otherwise, since a new destination imports modules whose own fork hooks would then run by half.
             if self.telemetry.provider:
                 self.refresh()
@@ -163,7 +167,7 @@ class Exporter:
 
     def is_wanted_at_exit(self) -> bool:
         """A process that has counted nothing may still have to send, or clear away, its descendants' counts."""
-        return self.has_started or self.family.own_place.find() is not None
+        return self.has_started or self.family.own_place.has_any()
 
     def at_exit(self) -> None:
         """What the descendants counted is kept for a meter provider that shuts down after us."""
@@ -173,32 +177,42 @@ class Exporter:
             self._leave()
 
     def _start(self, first: role.Role) -> None:
-        directories.sweep(self.family.own_place)
         self._counts = Counts(self._max_rules, self.family, first)
+        directories.sweep(self.family.own_place)  # Only now, since a daemon goes on with its dead parent's counts.
         self._on_start(self._counts.ledger)
+
+    def _announce(self, keys: set[str], destinations: set[str]) -> None:
+        current = self.counts().role
+        sent = {SENDS + key for key in destinations if key not in current.above}
+        # Descendants see only the environment, and not what the program has put in its place.
+        inherited = Sending().destinations() if self.sending.uses_environment else {}
+        self.family.announce({*keys, *sent, *inherited}, current)
 
     def _change_role(self, new: role.Role) -> None:
         counts = self.counts()
         left = {place[:2] for place in counts.role.writes} - {place[:2] for place in new.writes}
-        if any(each.place[:2] in left for each in new.above.values()):
+        if not self._is_scraped and any(each.place[:2] in left for each in new.above.values()):
             counts.leave()  # What an ancestor has exported is not exported again.
             self._start(new)
         else:
             counts.take(new)
 
     def _leave(self) -> None:
-        counts = self.counts()
-        counts.directory_at(self.family.own_place)
-        counts.leave()
+        self.counts().leave()
 
     def _for_provider(self) -> Snapshot:
         if self._at_exit is not None:
             return self._at_exit
         self.refresh()
-        return {} if PROVIDER in self.counts().role.above else self.counts().snapshot(self.family.own_place)
+        counts, place = self.counts(), self.family.own_place
+        if PROVIDER in counts.role.above:
+            return {}
+        is_reported_below = (directory := counts.directory_at(place)) is not None and directory.changed_at(PROVIDER)
+        return counts.read(None) if is_reported_below else counts.snapshot(place)
 
     def _scrape(self) -> Snapshot:
         try:
+            self._is_scraped = True
             self.refresh()
             others, bridge = collectors_of(self.registry), self.telemetry.bridge
             if bridge and bridge.feeds(others):

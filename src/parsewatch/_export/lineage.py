@@ -28,6 +28,8 @@ class Process(NamedTuple):
     """No other process, earlier or later, has the same."""
     temporary_directory: str | None = None
     open_files: tuple[str, ...] = ()
+    is_worker: bool = False
+    """By its command line: a server's that forks before it loads the application, or a spawned one."""
 
     @property
     def has_parsewatch(self) -> bool:
@@ -68,10 +70,13 @@ def has_had_children() -> bool:
     return os.times().children_user + os.times().children_system > 0 or bool(psutil.Process().children())
 
 
-def is_being_replaced() -> bool:
-    """Whether this is a gunicorn worker that has served its `max_requests`."""
+def may_have_a_successor() -> bool:
+    """A pool's worker may, and so does a gunicorn worker that has served its `max_requests`."""
     import signal
 
+    multiprocessing = sys.modules.get("multiprocessing")
+    if multiprocessing and multiprocessing.parent_process():
+        return True
     worker = getattr(signal.getsignal(signal.SIGTERM), "__self__", None)
     return getattr(worker, "nr", 0) >= (getattr(worker, "max_requests", None) or sys.maxsize)
 
@@ -92,11 +97,17 @@ def _employers_pid() -> int | None:
     if _forks[1:]:
         return _forks[-2]  # Not the present parent, which for a daemon is init.
     with ignoring(psutil.Error), ignoring(OSError):
-        own, parents = psutil.Process().cmdline(), psutil.Process(os.getppid()).cmdline()
-        # A server that forks before it loads the application, or a spawned worker that is still importing it.
-        if own == parents or any(each.startswith(("gunicorn: worker", "from multiprocessing.")) for each in own):
+        if _is_worker(psutil.Process()):
             return _beyond_forkserver(psutil.Process(os.getppid()))
     return None
+
+
+def _is_worker(process: "psutil.Process") -> bool:
+    import psutil
+
+    own = process.cmdline()
+    is_named = any(each.startswith(("gunicorn: worker", "from multiprocessing.")) for each in own)
+    return is_named or (process.ppid() > 0 and own == psutil.Process(process.ppid()).cmdline())
 
 
 def _beyond_forkserver(parent: "psutil.Process") -> int:
@@ -115,5 +126,7 @@ def _described(pid: int, *, with_files: bool = True) -> Process | None:
         started = found.create_time() - (psutil.boot_time() if psutil.LINUX else 0)
         process = Process(f"{namespace()}.{pid}.{round(started * 100)}")
         process = process._replace(temporary_directory=found.environ().get("TMPDIR"))
-        return process._replace(open_files=tuple(each.path for each in found.open_files())) if with_files else process
+        if with_files:
+            process = process._replace(open_files=tuple(each.path for each in found.open_files()))
+            process = process._replace(is_worker=_is_worker(found))
     return process

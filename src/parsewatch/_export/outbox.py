@@ -1,12 +1,13 @@
 """The destinations that this process sends to, each with its thread."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
 from parsewatch import _log
 from parsewatch._export import publisher
 from parsewatch._export.counts import Counts
-from parsewatch._export.delivery import LOSS, Delivery
+from parsewatch._export.delivery import LOSS, Delivery, ask_ancestors
 from parsewatch._export.destinations import Wanted
 from parsewatch._export.publisher import Publisher
 from parsewatch._interrupts import pass_interrupt
@@ -52,15 +53,17 @@ class Outbox:
             delivery.note_loss()
 
     def flush(self, timeout: float, provider: Any, *, is_exit: bool) -> bool:
-        """At exit, what a living ancestor sends is left to it."""
-        publishers = [each for delivery, each in self._open.values() if not (is_exit and delivery.is_an_ancestors)]
+        """What a living ancestor sends is left to it, and at exit it is not waited for."""
+        deadline = time.monotonic() + timeout
+        publishers = [each for delivery, each in self._open.values() if not delivery.is_an_ancestors]
         once = []
         if provider is not None:
             from parsewatch._export.otel import ProviderFlush
 
             once.append(Publisher(ProviderFlush(provider), self._on_failure))
         try:
-            return publisher.flush(publishers + once, timeout) and not self._broken
+            is_sent = publisher.flush(publishers + once, timeout) and not self._broken
+            return (is_exit or self._counts is None or ask_ancestors(self._counts, deadline)) and is_sent
         finally:
             for each in once:
                 each.stop()

@@ -9,6 +9,7 @@ import os
 import zlib
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from parsewatch._export import lineage
@@ -20,6 +21,10 @@ PROVIDER = "provider"
 """The key of the application's meter provider."""
 EVERYTHING = "everything"
 """The key of `parsewatch run`, which also hears of descendants that export by themselves."""
+SCRAPED = "scraped"
+"""The key of the application's own /metrics, which is known only once it has been asked."""
+SENDS = "sends "
+"""Before the key of each destination that a process really sends to."""
 
 
 def key_of(*settings: object) -> str:
@@ -58,7 +63,7 @@ class Family:
         """`own_keys` are those of the `keys` that the program chose, and which a worker's siblings may not share."""
         living = [each for each in self._exporters if each.place.find() or lineage.is_alive(each.identity)]
         above = {key: each for each in living for key in each.keys}
-        keys = set(keys) - ({PROVIDER} if self.employer else set())
+        keys = set(keys) - ({PROVIDER, SCRAPED} if self.employer else set())
         joined = [each.place for each in living if each.keys & {*keys, EVERYTHING}]
         new_keys = sorted((set(own_keys) if self.employer else keys) - set(above))
         reads = Place.of(self.employer, key_of(new_keys) if new_keys else "") if self.employer else self.own_place
@@ -67,7 +72,7 @@ class Family:
         return Role(reads, list({place[:2]: place for place in reversed(places)}.values()), above)
 
     def announce(self, keys: Iterable[str], role: Role) -> None:
-        own = Exporter(self.me.identity, frozenset(keys) - set(role.above), role.reads)
+        own = Exporter(self.me.identity, frozenset(keys) - {*role.above, SCRAPED}, role.reads)
         if own.keys or self._has_announced:
             self._has_announced = True
             exporters = [*self._exporters, *([own] if own.keys else [])]
@@ -78,10 +83,12 @@ class Family:
         """Any ancestor that has imported parsewatch may be serving its own /metrics."""
         places: list[Place] = []
         exporting = {each.identity for each in self._exporters}
-        for ancestor in lineage.ancestors():
-            if ancestor.has_parsewatch:
-                places += [Place.of(ancestor), *Place.opened_by(ancestor)]
-            if ancestor.identity in exporting:
+        for ancestor, parent in pairwise([*lineage.ancestors(), None]):
+            if ancestor is not None and ancestor.has_parsewatch:
+                # A worker that has counted nothing has not yet joined its siblings.
+                siblings = [Place.of(parent)] if parent and ancestor.is_worker else []
+                places += [Place.of(ancestor), *(Place.opened_by(ancestor) or siblings)]
+            if ancestor is None or ancestor.identity in exporting:
                 break
         return places
 
