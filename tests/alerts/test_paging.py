@@ -78,6 +78,13 @@ def test_a_blip_of_a_minute_does_not_page(tmp_path, per_hour, healthy_until):
     assert "UnreadableAnswers" not in fired
 
 
+def test_a_blip_in_which_calls_fail_fast_and_so_multiply_does_not_page(tmp_path):
+    def act(minute):
+        batch(200, 200, minute)(minute) if minute == 11 else batch(1, 50, minute)(minute)
+
+    assert "UnreadableAnswers" not in Timeline(tmp_path, 22).process(act).run().fired
+
+
 @pytest.mark.parametrize(("per_minute", "length"), [(6, 1), (1, 6), (0.1, 60)])
 def test_six_of_six_page_once(tmp_path, per_minute, length):
     timeline = Timeline(tmp_path, length + 20).steady(lambda n: answer(CUT), per_minute, start=10, end=10 + length)
