@@ -38,11 +38,10 @@ picture: $(VENV)/.installed
 test-oldest: $(VENV)/.dev
 	$(PYTHON) -m venv .venv-oldest
 	.venv-oldest/bin/pip install -q -e . $$($(BIN)/python tests/support/oldest.py) \
-		build celery gunicorn httpx hypothesis joblib json-repair numpy \
+		build celery gevent gunicorn httpx hypothesis joblib json-repair jsonschema numpy openai requests \
 		opentelemetry-exporter-prometheus pytest pytest-xdist stamina tenacity uvicorn mypy
 	$(BIN)/python tests/support/tools.py
-	.venv-oldest/bin/pytest -n 3 --dist loadgroup --ignore tests/sdks --ignore tests/unmodified \
-		--ignore-glob 'tests/alerts/*_page*.py'
+	.venv-oldest/bin/pytest -n 3 --dist loadgroup --ignore tests/sdks --ignore tests/unmodified/test_libraries.py
 
 # Needs victoria-metrics 1.112 or newer on PATH.
 test-otlp: $(VENV)/.dev
