@@ -36,7 +36,7 @@ def _unreadable(alerts: Alerts) -> Iterator[Rule]:
     yield harm.rule()
     yield alerts.rule(
         "UnreadableAnswers",
-        _paging(harm, lost),
+        standing([harm], "26h"),
         f"Step {STEP} cannot read its model's answers.",
         counted(lost, tuple(_SIGMAS), f"answers of step {STEP} were lost", _CAUSES),
         severity="critical",
@@ -54,17 +54,11 @@ def _nothing_kept(alerts: Alerts) -> Iterator[Rule]:
     yield harm.rule()
     yield alerts.rule(
         "NothingKept",
-        _paging(harm, emptied),
+        standing([harm], "26h"),
         f"Step {STEP} reads its model's answers and keeps nothing of them.",
         counted(emptied, tuple(_SIGMAS), f"readable answers of step {STEP} gave nothing", stages + advice),
         severity="critical",
     )
-
-
-def _paging(harm: Verdict, share: Share) -> str:
-    """Thin traffic can go hours with no verdict. The page lasts while its losses are still in sight."""
-    in_sight = " or ".join(f"{share.bad(window)} >= {_FEWEST_FOR_A_PAGE}" for window in ("5m", "3h"))
-    return f"{standing([harm], '26h')}\nand ({in_sight})"
 
 
 def _harm(name: str, share: Share, raw: str, limits: dict[str, str], healthy: str) -> Verdict:
@@ -98,7 +92,9 @@ def _harm(name: str, share: Share, raw: str, limits: dict[str, str], healthy: st
     is_busy = f"{share.all('30m')} >= 2 * {_ENOUGH}"
     health = f"""
     ({share.of("30m")} <= {healthy} and {is_busy}
-    or {share.of("3h")} <= 2 / 3 * {healthy} unless {is_busy})
+    or {share.of("3h")} <= {healthy} / 3 unless {is_busy}
+    # No more answers come.
+    or 0 * {share.all("26h")} unless {share.all("3h")})
     # The longer windows are up to five minutes behind.
     unless ({share.of("5m")} > {healthy} and {share.bad("5m")} >= 3)"""
     return Verdict(name, trouble, health)
