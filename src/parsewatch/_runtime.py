@@ -186,11 +186,12 @@ class Runtime:
         record(event, self.meter(event.step))
 
     def _note_loss(self, loss: Loss) -> None:
-        if not loss.is_recovered and time.monotonic() > self._next_look:
+        if loss.is_recovered:
+            return
+        if time.monotonic() > self._next_look:
             self._next_look = time.monotonic() + 1
             self.read_environment()
-        if not loss.is_recovered:
-            self.export.outbox.note_loss(self.export.counts())
+        self.export.outbox.note_loss(self.export.counts())
 
     def _observe_duration(self, call: CallEnd) -> None:
         if API_MODULE in sys.modules:

@@ -6,7 +6,6 @@ A prompt is `REPLY` or `REPLY: anything`, where REPLY is a key of `REPLIES`.
 import base64
 import json
 import struct
-import time
 import zlib
 from contextlib import contextmanager
 
@@ -23,7 +22,6 @@ REPLIES = {
     "comma": GOOD[:-1] + ",}",
     "misnamed": GOOD.replace("items", "things"),
     "mistyped": GOOD.replace("4", '"four"'),
-    "hang": "",
     "down": "",
 }
 # The SDKs and frameworks of these programs may reach nothing else.
@@ -72,9 +70,7 @@ def _respond(handler, body):
     kind = (content if isinstance(content, str) else content[0]["text"]).partition(":")[0]
     text, is_limit = REPLIES[kind], kind == "limit"
     stop = "max_tokens" if is_limit else "end_turn"
-    if kind == "hang":
-        time.sleep(1)
-    elif kind == "down":
+    if kind == "down":
         handler.reply({"error": {"message": "down"}, "message": "down"}, 500, retry_after_ms="1")
     elif handler.path.endswith("/chat/completions"):
         reason = "length" if is_limit else "stop"

@@ -81,8 +81,7 @@ class Exporter:
             chosen = {*self._chosen_keys, *(key for key, each in wanted.items() if not each.is_from_environment)}
             if self._counts is None:
                 self._start(self.family.role({*wanted, *chosen}, chosen))
-            with self._guard(_NO_OPENTELEMETRY):
-                self.telemetry.attach(meter_provider)
+            self.find_provider(meter_provider)
             keys = {*wanted, *chosen, *[PROVIDER] * bool(self.telemetry.provider), *[SCRAPED] * self._is_scraped}
             if keys != self._keys and self._at_exit is None:
                 self._keys = keys
@@ -98,7 +97,7 @@ class Exporter:
             self.registry.unregister(self._collector)
         self.registry = registry
         self.outbox.close()
-        self._leave()
+        self.counts().leave()
         self._counts = self._keys = None
         self.refresh()
 
@@ -130,9 +129,9 @@ class Exporter:
         self.refresh()
         return server.port
 
-    def find_provider(self) -> None:
+    def find_provider(self, meter_provider: Any = None) -> None:
         with self._guard(_NO_OPENTELEMETRY):
-            self.telemetry.attach()
+            self.telemetry.attach(meter_provider)
 
     def bridge(self) -> "Bridge | None":
         """The way to OpenTelemetry, once the application has imported it."""
@@ -174,7 +173,7 @@ class Exporter:
         if self._at_exit is None:
             self._at_exit = self._for_provider() if self.telemetry.provider else {}
             self.outbox.close()
-            self._leave()
+            self.counts().leave()
 
     def _start(self, first: role.Role) -> None:
         self._counts = Counts(self._max_rules, self.family, first)
@@ -196,9 +195,6 @@ class Exporter:
             self._start(new)
         else:
             counts.take(new)
-
-    def _leave(self) -> None:
-        self.counts().leave()
 
     def _for_provider(self) -> Snapshot:
         if self._at_exit is not None:
