@@ -24,9 +24,19 @@ def tapping_repair(parse: Function) -> Function:
     return repair
 
 
-def pickling_plainly(_reduce: Function) -> Function:
-    """With any plugin, pydantic puts each validator in a wrapper that cannot be unpickled."""
-    return lambda wrapper, protocol: wrapper._schema_validator.__reduce_ex__(protocol)
+def pickling_as_schema(_reduce: Function) -> Function:
+    """With any plugin, pydantic puts each validator in a wrapper that cannot be unpickled.
+
+    It is built anew by pydantic alone, so that a pickle loads without us, and is heard in a worker that has us.
+    """
+    from pydantic.plugin._schema_validator import create_schema_validator
+
+    def reduce(wrapper: Any, protocol: int) -> Any:
+        schema, config, *newer = wrapper._schema_validator.__reduce_ex__(protocol)[1]
+        arguments: tuple[Any, ...] = schema, None, "", "", "TypeAdapter", config, {}, *newer
+        return create_schema_validator, arguments[: create_schema_validator.__code__.co_argcount]
+
+    return reduce
 
 
 class _Inputs(_local):

@@ -87,7 +87,7 @@ SEAMS: tuple[tuple[str, str, Wrap], ...] = (
     ("yaml", "load", parsers.tapping_repair),
     ("ast", "literal_eval", parsers.tapping_repair),
     ("jsonschema", "validate", parsers.tapping_jsonschema),
-    ("pydantic.plugin._schema_validator", "PluggableSchemaValidator.__reduce_ex__", parsers.pickling_plainly),
+    ("pydantic.plugin._schema_validator", "PluggableSchemaValidator.__reduce_ex__", parsers.pickling_as_schema),
     ("asyncio.base_events", "BaseEventLoop.create_task", stacks.carrying_to_task),
     ("uvloop", "Loop.create_task", stacks.carrying_to_task),
     ("concurrent.futures.thread", "ThreadPoolExecutor.submit", stacks.carrying_to_thread),

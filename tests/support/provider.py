@@ -6,12 +6,22 @@ A prompt is `REPLY` or `REPLY: anything`, where REPLY is a key of `REPLIES`.
 import base64
 import json
 import struct
+import time
 import zlib
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from support.answers import CUT, GOOD, PROSE, chat, chat_chunks, message, message_events
 from support.metrics import Metrics
 from support.processes import PARSEWATCH, finish, http_server, script
+
+
+def _entries(bad):
+    """Three, of which those at these places have a mistyped quantity."""
+    names = ("the long anchor bolt", "a spring washer", "one castle nut")
+    return json.dumps(
+        {"items": [{"name": name, "qty": "few" if str(at) in bad else 4} for at, name in enumerate(names)]}
+    )
+
 
 REPLIES = {
     "good": GOOD,
@@ -23,6 +33,7 @@ REPLIES = {
     "misnamed": GOOD.replace("items", "things"),
     "mistyped": GOOD.replace("4", '"four"'),
     "down": "",
+    **{f"bad_{place}": _entries(place) for place in ("0", "1", "2", "012", "none")},
 }
 # The SDKs and frameworks of these programs may reach nothing else.
 OFFLINE = {
@@ -93,7 +104,13 @@ def _send(handler, reply):
         return handler.reply(body, content_length=str(len(body)))
     names = (f"event: {event['type']}\n" if "type" in event else "" for event in reply)
     events = "".join(f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(names, reply, strict=True))
-    handler.reply(events.encode(), content_type="text/event-stream")
+    if not handler.path.startswith("/slow"):
+        return handler.reply(events.encode(), content_type="text/event-stream")
+    handler.reply(content_type="text/event-stream")
+    with suppress(ConnectionError):
+        for line in events.encode().splitlines(keepends=True):
+            handler.wfile.write(line)
+            time.sleep(0.005)
 
 
 def _send_frames(handler, events):

@@ -19,7 +19,7 @@ for way in [each for name, each in list(globals().items()) if name.startswith("b
                 raise
         else:
             assert text.startswith('{"items": [{"name": "bolt", "qty": 4}'), text
-    print(way.__name__)
+    print(getattr(way, "step", way.__name__))
 """
 COMMON = """
 import json
@@ -141,6 +141,17 @@ def by_call(prompt):
 
 async def by_async_call(prompt):
     return (await lm.acall(prompt))[0]
+
+class Streaming(dspy.Module):
+    def forward(self, prompt):
+        return dspy.Prediction(text=lm(prompt)[0])
+
+async def by_stream(prompt):
+    *chunks, prediction = [each async for each in dspy.streamify(Streaming())(prompt=prompt)]
+    assert chunks
+    return prediction.text
+
+by_stream.step = "Streaming.forward" if hasattr(by_stream.__code__, "co_qualname") else "forward"
 """
 ONE_THROUGH_ANOTHER = """
 import aiohttp, httpx, requests

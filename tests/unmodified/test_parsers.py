@@ -1,5 +1,7 @@
 """What the program's own parsers make of an answer is evidence. Each function of the program is one case."""
 
+import re
+
 import pytest
 from support.provider import run_unmodified
 
@@ -7,9 +9,10 @@ pytestmark = pytest.mark.xdist_group("parsers")
 
 PROGRAM = """
 import ast, json, re, threading
-from contextlib import suppress
-import httpx, json_repair, jsonschema, pydantic, yaml
-from asking import URL, ask as send, body
+from contextlib import closing, suppress
+import httpx, joblib, json_repair, jsonschema, pydantic, yaml
+from pydantic_core import from_json
+from asking import URL, ask as send, body, client
 
 class Item(pydantic.BaseModel):
     name: str
@@ -59,6 +62,64 @@ def stream_is_parsed_at_each_chunk(n):
             json.loads(text := text + piece)
 
 def fence_breaks_a_stream(n): json.loads("".join(pieces(f"fenced: {n}")))
+
+def entries(text): return json.loads(text)["items"]
+def first_entry_stops_all(n): [Item(**each) for each in entries(send(f"bad_0: {n}", **JSON))]
+def second_entry_stops_all(n): [Item(**each) for each in entries(send(f"bad_1: {n}", **JSON))]
+
+def keep_valid(entries, models=(Item,)):
+    for entry in entries:
+        for model in models:
+            with suppress(ValueError):
+                model(**entry)
+
+def first_entry_is_dropped(n): keep_valid(entries(send(f"bad_0: {n}", **JSON)))
+def last_entry_is_dropped(n): keep_valid(entries(send(f"bad_2: {n}", **JSON)))
+def every_entry_is_dropped(n): keep_valid(entries(send(f"bad_012: {n}", **JSON)))
+def entries_fit_a_second_model(n): keep_valid(entries(send(f"bad_none: {n}", **JSON)), (Order, Item))
+
+def growing(prompt):
+    request = client.build_request("POST", f"{URL}/slow/chat/completions", json=body(prompt, stream=True, **JSON))
+    return texts_so_far(client.send(request, stream=True))
+
+def texts_so_far(response):
+    with closing(response):
+        text = ""
+        for line in filter(None, response.iter_lines()):
+            yield (text := text + json.loads(line[6:])["choices"][0]["delta"].get("content", ""))
+
+def arriving(texts):
+    seen = 0
+    for text in texts:
+        found = re.findall(r'{"name[^}]*}', text)
+        yield from map(json.loads, found[seen:])
+        seen = len(found)
+
+def entry_ends_a_stream(n): [Item(**each) for each in arriving(growing(f"bad_1: {n}"))]
+def entry_is_dropped_from_a_stream(n): keep_valid(arriving(growing(f"bad_0: {n}")))
+
+def partial_value_ends_a_stream(n):
+    for text in growing(f"bad_0: {n}"):
+        if "few" in text:
+            pydantic.TypeAdapter(Order).validate_python(from_json(text, allow_partial="trailing-strings"))
+
+def partial_values_fail_until_whole(n):
+    for text in growing(f"bad_none: {n}"):
+        with suppress(ValueError):
+            Order.model_validate(from_json(text, allow_partial=True))
+
+def reader_leaves_a_stream(n):
+    for text in growing(f"bad_none: {n}"):
+        with suppress(ValueError):
+            Order.model_validate(from_json(text, allow_partial=True))
+        if "bolt" in text:
+            break
+
+def model_goes_to_a_worker_by_value(n):
+    def by_value():
+        with suppress(ValueError):
+            Order.model_validate_json(send(f"mistyped: {n}", **JSON))
+    joblib.Parallel(2)([joblib.delayed(by_value)()])
 
 def chat_inside_a_handler(n):
     try:
@@ -121,6 +182,18 @@ for name in CASES:
 # The outcomes of its answers, and how many were lost.
 CASES = {
     "chat_inside_a_handler": (["truncated", "unverified"], 1),
+    "first_entry_stops_all": (["parser_failed"], 1),
+    "second_entry_stops_all": (["parser_failed"], 1),
+    "first_entry_is_dropped": (["ok"], 0),
+    "last_entry_is_dropped": (["ok"], 0),
+    "every_entry_is_dropped": (["parser_failed"], 1),
+    "entries_fit_a_second_model": (["ok"], 0),
+    "entry_ends_a_stream": (["parser_failed"], 1),
+    "entry_is_dropped_from_a_stream": (["ok"], 0),
+    "partial_value_ends_a_stream": (["parser_failed"], 1),
+    "partial_values_fail_until_whole": (["ok"], 0),
+    "reader_leaves_a_stream": ([], 0),
+    "model_goes_to_a_worker_by_value": (["parser_failed"], 1),
     "plain_loads": (["ok"], 0),
     "never_parsed": (["unverified"], 0),
     "fence_breaks_loads": (["parser_failed"], 1),
@@ -157,15 +230,27 @@ def finished(tmp_path_factory):
     return run_unmodified(tmp_path_factory.mktemp("parsers"), f"CASES = {list(CASES)}\n{PROGRAM}")
 
 
+def step_of(case, metrics):
+    (step,) = [step for step in metrics.by("requests_total", "step") if re.match(rf"app\.{case}\b", step)]
+    return step
+
+
 @pytest.mark.parametrize("case", CASES)
 def test_the_parser_is_heard(case, finished):
     metrics = finished[0]
-    (step,) = [step for step in metrics.by("answers_total", "step") if step.startswith(f"app.{case} > ")]
+    step = step_of(case, metrics)
     outcomes, lost = CASES[case]
     assert (metrics.outcomes(step=step), metrics.unreadable(step=step).get("false", 0)) == (
         dict.fromkeys(outcomes, 1),
         lost,
     )
+
+
+def test_an_entry_that_the_validator_refuses_is_dropped_at_the_stage_parser(finished):
+    metrics = finished[0]
+    dropping = {step_of(case, metrics) for case in CASES if re.search("(t_|^)entry_is_dropped", case)}
+    assert metrics.by("stage_in_total", "step", stage="parser") == dict.fromkeys(dropping, 3)
+    assert metrics.by("stage_out_total", "step", stage="parser") == dict.fromkeys(dropping, 2)
 
 
 def test_the_log_names_the_line_that_failed_and_holds_no_text(finished):

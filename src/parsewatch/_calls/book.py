@@ -157,10 +157,10 @@ class Book:
         self._publish(found)
 
     def _end_if_left(self, attempt: Attempt, *, is_late: bool) -> None:
-        """A stream that is left early is no answer, unless its value was whole or the application read it."""
+        """A stream that is left early is no answer, unless its value was whole or the application spoke of it."""
         listener = attempt.sent.listener if attempt.sent else None
         if listener is not None and (listener.is_left() or (is_late and attempt.standing is not None)):
-            listener.judge_if_whole()
+            listener.judge_so_far()
             with self.lock:
                 if not attempt.is_in_flight:
                     return

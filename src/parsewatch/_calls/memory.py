@@ -27,7 +27,7 @@ class Memory:
         self.homes: dict[Attempt, Scope] = {}
         self.waiting = Shelf()
         self.completions: set[Attempt] = set()
-        """Those that wait and have an answer from the wire."""
+        """Those that wait and have an answer from the wire, or a refused start of one."""
         self._counted = Shelf()
 
     def scope_of(self, open_calls: list[CallState]) -> Scope:
@@ -47,7 +47,9 @@ class Memory:
     def shelve(self, attempt: Attempt, *, is_counted: bool) -> None:
         (self.waiting if is_counted else self._counted).remove(attempt)
         (self._counted if is_counted else self.waiting).put(attempt)
-        is_open = not is_counted and attempt.sent is not None and attempt.evidence.reply is not None
+        is_open = (
+            not is_counted and attempt.sent is not None and bool(attempt.evidence.reply or attempt.evidence.parsed)
+        )
         (self.completions.add if is_open else self.completions.discard)(attempt)
         while self._counted and (self._counted.is_overfull or is_stale(self._counted.oldest)):
             self.forget(self._counted.oldest)

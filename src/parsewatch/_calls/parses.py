@@ -1,5 +1,6 @@
 """A parse that was overheard, as evidence. It finds its answer by the text alone, whichever thread or task parses."""
 
+import threading
 import traceback
 from itertools import islice
 from types import FrameType
@@ -10,6 +11,7 @@ from parsewatch._calls.book import book
 from parsewatch._calls.owners import current_owner
 from parsewatch._calls.places import place_of
 from parsewatch._calls.recall import SHORTEST_PART
+from parsewatch._calls.refusals import Piece, Refusals, pieces_of
 from parsewatch._calls.settling import Parse, Parsed, finding_of
 from parsewatch._calls.timing import is_stale
 from parsewatch._calls.wording import Wording, scalars
@@ -29,6 +31,8 @@ class Heard(NamedTuple):
     is_valid: bool | None = None
     """What a validator said, if it was one."""
     value: Any = None
+    is_incomplete: bool = False
+    """The validator only missed fields, as it does in any answer that is still coming."""
 
     @property
     def is_failure(self) -> bool:
@@ -39,7 +43,20 @@ class _Match(NamedTuple):
     attempt: Attempt
     part: int
     is_most: bool
+    piece: Piece | None = None
     newest_twin: int = -1
+
+
+class _Streams(threading.local):
+    latest: Attempt | None = None
+    """The one of which this thread was last given a chunk."""
+
+    @property
+    def is_open(self) -> bool:
+        return self.latest is not None and self.latest.is_in_flight
+
+
+streams = _Streams()
 
 
 def hear(heard: Heard, caller: FrameType) -> None:
@@ -48,18 +65,24 @@ def hear(heard: Heard, caller: FrameType) -> None:
         match = _best(heard, given, parser)
     if match is None or _is_inner_parse(caller):
         return
-    if heard.is_failure and (not _wants_json(match.attempt) or _is_partial(heard, given, match)):
-        return
     attempt = match.attempt
     earlier, reply, own = attempt.evidence.parsed or Parsed(), attempt.evidence.reply, attempt.evidence.own
-    parse = earlier.parts.get(match.part, Parse())
-    # Programs try one way of cutting the text after another, so for syntax one success is enough.
-    is_valid = parse.is_valid if heard.is_valid is None or not match.is_most else heard.is_valid
-    parts = {**earlier.parts, match.part: Parse(parse.is_json or heard.is_json, is_valid)}
+    parts, refusals = dict(earlier.parts), earlier.refusals
+    if heard.is_valid is False and not match.is_most:
+        refusals = refusals.refuse(given, match.piece)
+    elif heard.is_failure and (not _wants_json(attempt) or _is_partial(heard, given, match)):
+        return
+    elif heard.is_valid:
+        refusals = Refusals() if match.is_most else refusals.accept(given, match.piece)
+    if not attempt.is_in_flight:
+        parse = parts.get(match.part, Parse())
+        # Programs try one way of cutting the text after another, so for syntax one success is enough.
+        is_valid = parse.is_valid if heard.is_valid is None or not match.is_most else heard.is_valid
+        parts[match.part] = Parse(parse.is_json or heard.is_json, is_valid)
     site = place_of(traceback.walk_stack(caller)) if heard.is_failure else earlier.site
     parsers = (*earlier.parsers[-_MOST_FRAMES:], parser)
     evidence: dict[str, Any] = {
-        "parsed": Parsed(parts, len(reply.arguments) if reply else 0, site, parsers, match.newest_twin)
+        "parsed": Parsed(parts, len(reply.arguments) if reply else 0, site, parsers, match.newest_twin, refusals)
     }
 
     if reply is not None and own is not None and own.outcome is Outcome.UNVERIFIED:
@@ -75,11 +98,13 @@ def hear(heard: Heard, caller: FrameType) -> None:
 def _best(heard: Heard, given: Wording, parser: object) -> _Match | None:
     """The newest answer with that text which this parser has not yet been given, and this task's before another's."""
     memory = book.memory
-    may_be_piece = not heard.is_failure and isinstance(heard.value, dict | list) and len(given.letters) >= SHORTEST_PART
+    candidates = memory.index.likely(given)
+    if (stream := streams.latest) and stream.is_in_flight and heard.is_valid is not None:
+        candidates += [stream] if heard.is_failure or stream.evidence.parsed else []
     found = [
         match
-        for attempt in memory.index.likely(given)
-        if (match := _match(attempt, given, heard.value if may_be_piece else None)) and not is_stale(attempt)
+        for attempt in candidates
+        if (match := _match(attempt, heard, given)) and (attempt.is_in_flight or not is_stale(attempt))
     ]
     if not found:
         return None
@@ -93,22 +118,49 @@ def _best(heard: Heard, given: Wording, parser: object) -> _Match | None:
         is_own = home is not None and home.recall.latest(owner) is attempt
         # Else the second parse of a later answer would erase this one's failure.
         is_current = parsed is None or parsed.newest_twin >= newest
-        return match.is_most, is_own and is_new, is_literal, is_current, is_new, is_own, attempt.order
+        return (
+            attempt.is_in_flight,
+            match.is_most,
+            is_own and is_new,
+            is_literal,
+            is_current,
+            is_new,
+            is_own,
+            attempt.order,
+        )
 
     best = max(found, key=rank)
     return best._replace(newest_twin=newest) if heard.is_failure or best.attempt in memory.completions else None
 
 
-def _match(attempt: Attempt, given: Wording, piece: Any) -> _Match | None:
-    """The text has to stand in the answer and be half of it, or its value. What was parsed well may be any piece."""
+def _match(attempt: Attempt, heard: Heard, given: Wording) -> _Match | None:
+    """The text has to stand in the answer and be half of it, or its value; or else be a piece that tells something."""
     found = None
+    is_disputed = heard.is_valid is not None and (heard.is_failure or _has_refusals(attempt))
     for part, wording in enumerate(attempt.wordings):
-        if given.letters in wording.letters if given.letters else given.text == wording.text:
-            if 2 * len(given.letters) >= len(wording.letters) or given.key == wording.key:
-                found = _Match(attempt, part, True)
-            elif found is None and next(scalars(piece), None) is not None:
-                found = _Match(attempt, part, False)
+        if not (given.letters in wording.letters if given.letters else given.text == wording.text):
+            continue
+        piece = pieces_of(wording).get(given.letters) if is_disputed else None
+        is_most = 2 * len(given.letters) >= len(wording.letters) or given.key == wording.key
+        if is_most and not attempt.is_in_flight and not (piece and piece.entries > 1):
+            found = _Match(attempt, part, True)
+        elif found is None and (piece is not None or _tells_something(attempt, heard, given, wording)):
+            found = _Match(attempt, part, False, piece)
     return found
+
+
+def _has_refusals(attempt: Attempt) -> bool:
+    return attempt.evidence.parsed is not None and attempt.evidence.parsed.refusals != Refusals()
+
+
+def _tells_something(attempt: Attempt, heard: Heard, given: Wording, answer: Wording) -> bool:
+    """Of a text that is not known for an object in the answer: it was parsed well, or is a stream's refused start."""
+    if len(given.letters) < SHORTEST_PART:
+        return False
+    if not heard.is_failure:
+        return isinstance(heard.value, dict | list) and next(scalars(heard.value), None) is not None
+    is_refused = heard.is_valid is False and not heard.is_incomplete
+    return is_refused and attempt is streams.latest and answer.letters.startswith(given.letters)
 
 
 def _is_inner_parse(caller: FrameType) -> bool:

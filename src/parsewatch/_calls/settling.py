@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
+from parsewatch._calls.refusals import Refusals
 from parsewatch._calls.wording import Wording
 from parsewatch._events import UNDERSTOOD, Outcome
 from parsewatch._reading.choice import Pick
@@ -67,10 +68,11 @@ class Parsed(NamedTuple):
     parsers: tuple[object, ...] = ()
     newest_twin: int = -1
     """The number of the newest answer with the same text, when it was last parsed."""
+    refusals: Refusals = Refusals()
 
     @property
     def has_failed(self) -> bool:
-        return any(not each.is_json or each.is_valid is False for each in self.parts.values())
+        return self.refusals.took_all or any(not each.is_json or each.is_valid is False for each in self.parts.values())
 
     @property
     def is_read(self) -> bool:
@@ -128,9 +130,12 @@ def settle(evidence: Evidence) -> Finding | None:
 
 def parser_stage(evidence: Evidence, finding: Finding) -> tuple[int, int] | None:
     """How many entries the application's parser was given and gave back, where that is known."""
-    returned = evidence.returned
-    if finding.is_failure or not finding.kept:
+    returned, parsed = evidence.returned, evidence.parsed
+    if finding.is_failure:
         return None
+    if not finding.kept or (returned is None and evidence.raised is None):
+        refusals = parsed.refusals if parsed and not evidence.verdict else None
+        return (refusals.among, refusals.among - refusals.dropped) if refusals and refusals.copies else None
     if evidence.raised is not None and not (returned and returned.is_from_answer):
         return finding.kept, 0
     if returned is None or returned.items is None:

@@ -21,7 +21,7 @@ class Body:
     """JSON, server-sent events or JSON Lines. Of a stream it keeps only the answer and the unfinished line."""
 
     def __init__(self, *, is_stream: bool) -> None:
-        self._is_stream = is_stream
+        self.is_stream = is_stream
         self._unread = bytearray()
         self._choices: dict[int, Assembler] = {}
         self._whole: list[Reply] = []
@@ -64,14 +64,14 @@ class Body:
             return
         part = part.encode(errors="replace") if isinstance(part, str) else part
         self._unread += part
-        if self._is_stream and b"\n" in part:
+        if self.is_stream and b"\n" in part:
             *lines, self._unread = self._unread.split(b"\n")
             for line in lines:
                 self._add_line(line)
 
     def end(self) -> None:
         rest, self._unread = self._unread, bytearray()
-        if (data := None if self._is_stream else parse_body(rest)) is None:
+        if (data := None if self.is_stream else parse_body(rest)) is None:
             for line in io.BytesIO(rest):
                 self._add_line(line)
         elif isinstance(data, list):  # Gemini streams one JSON array.
@@ -85,7 +85,7 @@ class Body:
         return self._whole or [each.reply() for _, each in sorted(self._choices.items()) if each.saw_answer]
 
     def _add_data(self, data: Any) -> None:
-        if not self._is_stream:
+        if not self.is_stream:
             self._note(data)
             self._whole = [reply for _, choice in _by_choice(data) if (reply := from_response(choice))]
         elif wrapped := select(data, "chunk.bytes"):  # Bedrock wraps a model's own events.

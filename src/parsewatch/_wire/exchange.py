@@ -13,6 +13,7 @@ from parsewatch._calls.book import book
 from parsewatch._calls.cancellation import Deadline
 from parsewatch._calls.errors import is_cancellation
 from parsewatch._calls.owners import current_task
+from parsewatch._calls.parses import streams
 from parsewatch._calls.questions import Question
 from parsewatch._calls.sent import Sent
 from parsewatch._calls.settling import Finding
@@ -133,6 +134,7 @@ class Exchange:
         self._waits_since = clock.now()
         if (body := self._body) is None:
             return
+        streams.latest = self._attempt if body.is_stream else None
         try:
             body.add(part)
             if body.is_oversized:
@@ -179,12 +181,16 @@ class Exchange:
         replies = self._body.replies() if self._body else []
         return replies[0].written() if replies else ""
 
-    def judge_if_whole(self) -> None:
-        """A loop may break as soon as it can parse what it has."""
-        if self._asked is not None and self._body is not None and (choices := self._body.replies()):
+    def judge_so_far(self) -> None:
+        """A loop may break as soon as it can parse what it has, or when its validator raises."""
+        if self._attempt and self._asked and self._body is not None and (choices := self._body.replies()):
             judged, parts = judge(choices, self._asked, self._watched_shape)
+            parsed = self._attempt.evidence.parsed
             if judged.finding.outcome.understood:
                 self._complete(judged, parts)
+            elif parsed is not None and parsed.has_failed:
+                finding = Finding(Outcome.PARSER_FAILED, shape=judged.finding.shape)
+                self._complete(judged._replace(finding=finding), parts)
 
     def is_left(self) -> bool:
         waits_since = self._waits_since

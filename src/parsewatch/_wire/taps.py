@@ -8,7 +8,7 @@ from typing import Any
 
 from _parsewatch_boot import parsers
 from parsewatch._calls.book import book
-from parsewatch._calls.parses import Heard, hear
+from parsewatch._calls.parses import Heard, hear, streams
 from parsewatch._interrupts import is_interrupt, pass_interrupt
 from parsewatch._reading.reader import MAX_BYTES
 from parsewatch._runtime import runtime
@@ -81,13 +81,18 @@ class _Listener:
             hear(Heard(text, is_json, value=result), _beyond(_LENIENT, sys._getframe(1)))
 
     def validated(self, validation: Any, given: Any, error: Exception | None) -> None:
-        if not (book.memory.index if error else book.memory.completions) or (error and is_interrupt(error)):
+        matters = (
+            (book.memory.index or streams.is_open) and not is_interrupt(error) if error else book.memory.completions
+        )
+        if not matters:
             return
         try:
             if (text := _as_text(given, validation.is_json)) is not None:
-                is_json = not (validation.is_json and _is_syntax_error(error))
+                kinds = _kinds(error)
+                is_json = not (validation.is_json and kinds == {"json_invalid"})
                 is_valid = error is None if is_json and _has_fields(validation) else None
-                hear(Heard(text, is_json, is_valid, value=None if validation.is_json else given), sys._getframe(2))
+                value = None if validation.is_json else given
+                hear(Heard(text, is_json, is_valid, value, kinds == {"missing"}), sys._getframe(2))
         except Exception as fault:
             runtime.problem("internal_error", "cannot follow the application's parser", fault)
 
@@ -104,9 +109,9 @@ def _as_text(given: Any, is_json: bool) -> str | None:
         return None
 
 
-def _is_syntax_error(error: Any) -> bool:
-    is_single = hasattr(error, "error_count") and error.error_count() == 1
-    return is_single and error.errors(include_url=False)[0]["type"] == "json_invalid"
+def _kinds(error: Any) -> set[str]:
+    """Of pydantic's errors."""
+    return {each["type"] for each in error.errors(include_url=False)} if hasattr(error, "error_count") else set()
 
 
 @functools.lru_cache(maxsize=1024)
