@@ -9,7 +9,7 @@ groups:
     expr: |-
       sum by (cluster, namespace, job, step, outcome, understood, model, prompt_version) (
         # What a series has added to its value of five minutes ago, in the run that it had then.
-        ((last_over_time((parsewatch_answers_total and ignoring (step, outcome, understood, model, prompt_version) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
+        ((last_over_time((parsewatch_answers_total and ignoring (step, outcome, understood, model, prompt_version) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
             or last_over_time(parsewatch_answers_total[5m]) unless ignoring (step, outcome, understood, model, prompt_version) (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -21,8 +21,7 @@ groups:
             ))
           - last_over_time(parsewatch_answers_total[15m] offset 5m)) >= 0
         # All of a series that began since then: in a run that has ended, or in the only one.
-        or last_over_time((parsewatch_answers_total and ignoring (step, outcome, understood, model, prompt_version) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
-        and ignoring (step, outcome, understood, model, prompt_version) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        or last_over_time((parsewatch_answers_total and ignoring (step, outcome, understood, model, prompt_version) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
         or last_over_time(parsewatch_answers_total[5m]) and ignoring (step, outcome, understood, model, prompt_version) (
           last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m)
           or (
@@ -35,9 +34,15 @@ groups:
             unless last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[1d:15m] offset 5m)
           ) unless changes(parsewatch_start_timestamp_seconds[10m]) > 0
         )
-        # All of the run after a restart. With no staleness markers, the old run's series linger, and are older.
+        # All of each run that came and went since then.
+        or last_over_time((
+            (parsewatch_answers_total and timestamp(parsewatch_answers_total) >= ignoring (step, outcome, understood, model, prompt_version) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
+            * ignoring (run, step, outcome, understood, model, prompt_version) group_left (run) count_values without () ("run", parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) unless parsewatch_start_timestamp_seconds == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))
+          )[5m:30s])
+        and ignoring (run, step, outcome, understood, model, prompt_version) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        # All of the run after a restart.
         or label_replace(
-          parsewatch_answers_total and timestamp(parsewatch_answers_total) >= ignoring (step, outcome, understood, model, prompt_version) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2)
+          (parsewatch_answers_total and timestamp(parsewatch_answers_total) >= ignoring (step, outcome, understood, model, prompt_version) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
           and ignoring (step, outcome, understood, model, prompt_version) (changes(parsewatch_start_timestamp_seconds[10m]) > 0 and (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -55,7 +60,7 @@ groups:
     expr: |-
       sum by (cluster, namespace, job, step, recovered) (
         # What a series has added to its value of five minutes ago, in the run that it had then.
-        ((last_over_time((parsewatch_unreadable_answers_total and ignoring (step, recovered) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
+        ((last_over_time((parsewatch_unreadable_answers_total and ignoring (step, recovered) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
             or last_over_time(parsewatch_unreadable_answers_total[5m]) unless ignoring (step, recovered) (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -67,8 +72,7 @@ groups:
             ))
           - last_over_time(parsewatch_unreadable_answers_total[15m] offset 5m)) >= 0
         # All of a series that began since then: in a run that has ended, or in the only one.
-        or last_over_time((parsewatch_unreadable_answers_total and ignoring (step, recovered) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
-        and ignoring (step, recovered) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        or last_over_time((parsewatch_unreadable_answers_total and ignoring (step, recovered) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
         or last_over_time(parsewatch_unreadable_answers_total[5m]) and ignoring (step, recovered) (
           last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m)
           or (
@@ -81,9 +85,15 @@ groups:
             unless last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[1d:15m] offset 5m)
           ) unless changes(parsewatch_start_timestamp_seconds[10m]) > 0
         )
-        # All of the run after a restart. With no staleness markers, the old run's series linger, and are older.
+        # All of each run that came and went since then.
+        or last_over_time((
+            (parsewatch_unreadable_answers_total and timestamp(parsewatch_unreadable_answers_total) >= ignoring (step, recovered) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
+            * ignoring (run, step, recovered) group_left (run) count_values without () ("run", parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) unless parsewatch_start_timestamp_seconds == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))
+          )[5m:30s])
+        and ignoring (run, step, recovered) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        # All of the run after a restart.
         or label_replace(
-          parsewatch_unreadable_answers_total and timestamp(parsewatch_unreadable_answers_total) >= ignoring (step, recovered) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2)
+          (parsewatch_unreadable_answers_total and timestamp(parsewatch_unreadable_answers_total) >= ignoring (step, recovered) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
           and ignoring (step, recovered) (changes(parsewatch_start_timestamp_seconds[10m]) > 0 and (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -101,7 +111,7 @@ groups:
     expr: |-
       sum by (cluster, namespace, job, step, stage) (
         # What a series has added to its value of five minutes ago, in the run that it had then.
-        ((last_over_time((parsewatch_nothing_kept_total and ignoring (step, stage) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
+        ((last_over_time((parsewatch_nothing_kept_total and ignoring (step, stage) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
             or last_over_time(parsewatch_nothing_kept_total[5m]) unless ignoring (step, stage) (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -113,8 +123,7 @@ groups:
             ))
           - last_over_time(parsewatch_nothing_kept_total[15m] offset 5m)) >= 0
         # All of a series that began since then: in a run that has ended, or in the only one.
-        or last_over_time((parsewatch_nothing_kept_total and ignoring (step, stage) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
-        and ignoring (step, stage) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        or last_over_time((parsewatch_nothing_kept_total and ignoring (step, stage) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
         or last_over_time(parsewatch_nothing_kept_total[5m]) and ignoring (step, stage) (
           last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m)
           or (
@@ -127,9 +136,15 @@ groups:
             unless last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[1d:15m] offset 5m)
           ) unless changes(parsewatch_start_timestamp_seconds[10m]) > 0
         )
-        # All of the run after a restart. With no staleness markers, the old run's series linger, and are older.
+        # All of each run that came and went since then.
+        or last_over_time((
+            (parsewatch_nothing_kept_total and timestamp(parsewatch_nothing_kept_total) >= ignoring (step, stage) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
+            * ignoring (run, step, stage) group_left (run) count_values without () ("run", parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) unless parsewatch_start_timestamp_seconds == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))
+          )[5m:30s])
+        and ignoring (run, step, stage) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        # All of the run after a restart.
         or label_replace(
-          parsewatch_nothing_kept_total and timestamp(parsewatch_nothing_kept_total) >= ignoring (step, stage) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2)
+          (parsewatch_nothing_kept_total and timestamp(parsewatch_nothing_kept_total) >= ignoring (step, stage) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
           and ignoring (step, stage) (changes(parsewatch_start_timestamp_seconds[10m]) > 0 and (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -147,7 +162,7 @@ groups:
     expr: |-
       sum by (cluster, namespace, job, step, field, error) (
         # What a series has added to its value of five minutes ago, in the run that it had then.
-        ((last_over_time((parsewatch_field_errors_total and ignoring (step, field, error) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
+        ((last_over_time((parsewatch_field_errors_total and ignoring (step, field, error) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
             or last_over_time(parsewatch_field_errors_total[5m]) unless ignoring (step, field, error) (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -159,8 +174,7 @@ groups:
             ))
           - last_over_time(parsewatch_field_errors_total[15m] offset 5m)) >= 0
         # All of a series that began since then: in a run that has ended, or in the only one.
-        or last_over_time((parsewatch_field_errors_total and ignoring (step, field, error) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
-        and ignoring (step, field, error) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        or last_over_time((parsewatch_field_errors_total and ignoring (step, field, error) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
         or last_over_time(parsewatch_field_errors_total[5m]) and ignoring (step, field, error) (
           last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m)
           or (
@@ -173,9 +187,15 @@ groups:
             unless last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[1d:15m] offset 5m)
           ) unless changes(parsewatch_start_timestamp_seconds[10m]) > 0
         )
-        # All of the run after a restart. With no staleness markers, the old run's series linger, and are older.
+        # All of each run that came and went since then.
+        or last_over_time((
+            (parsewatch_field_errors_total and timestamp(parsewatch_field_errors_total) >= ignoring (step, field, error) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
+            * ignoring (run, step, field, error) group_left (run) count_values without () ("run", parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) unless parsewatch_start_timestamp_seconds == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))
+          )[5m:30s])
+        and ignoring (run, step, field, error) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        # All of the run after a restart.
         or label_replace(
-          parsewatch_field_errors_total and timestamp(parsewatch_field_errors_total) >= ignoring (step, field, error) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2)
+          (parsewatch_field_errors_total and timestamp(parsewatch_field_errors_total) >= ignoring (step, field, error) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
           and ignoring (step, field, error) (changes(parsewatch_start_timestamp_seconds[10m]) > 0 and (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -193,7 +213,7 @@ groups:
     expr: |-
       sum by (cluster, namespace, job, step) (
         # What a series has added to its value of five minutes ago, in the run that it had then.
-        ((last_over_time((parsewatch_requests_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
+        ((last_over_time((parsewatch_requests_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
             or last_over_time(parsewatch_requests_total[5m]) unless ignoring (step) (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -205,8 +225,7 @@ groups:
             ))
           - last_over_time(parsewatch_requests_total[15m] offset 5m)) >= 0
         # All of a series that began since then: in a run that has ended, or in the only one.
-        or last_over_time((parsewatch_requests_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
-        and ignoring (step) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        or last_over_time((parsewatch_requests_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
         or last_over_time(parsewatch_requests_total[5m]) and ignoring (step) (
           last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m)
           or (
@@ -219,9 +238,15 @@ groups:
             unless last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[1d:15m] offset 5m)
           ) unless changes(parsewatch_start_timestamp_seconds[10m]) > 0
         )
-        # All of the run after a restart. With no staleness markers, the old run's series linger, and are older.
+        # All of each run that came and went since then.
+        or last_over_time((
+            (parsewatch_requests_total and timestamp(parsewatch_requests_total) >= ignoring (step) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
+            * ignoring (run, step) group_left (run) count_values without () ("run", parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) unless parsewatch_start_timestamp_seconds == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))
+          )[5m:30s])
+        and ignoring (run, step) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        # All of the run after a restart.
         or label_replace(
-          parsewatch_requests_total and timestamp(parsewatch_requests_total) >= ignoring (step) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2)
+          (parsewatch_requests_total and timestamp(parsewatch_requests_total) >= ignoring (step) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
           and ignoring (step) (changes(parsewatch_start_timestamp_seconds[10m]) > 0 and (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -239,7 +264,7 @@ groups:
     expr: |-
       sum by (cluster, namespace, job, step) (
         # What a series has added to its value of five minutes ago, in the run that it had then.
-        ((last_over_time((parsewatch_amplified_calls_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
+        ((last_over_time((parsewatch_amplified_calls_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
             or last_over_time(parsewatch_amplified_calls_total[5m]) unless ignoring (step) (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -251,8 +276,7 @@ groups:
             ))
           - last_over_time(parsewatch_amplified_calls_total[15m] offset 5m)) >= 0
         # All of a series that began since then: in a run that has ended, or in the only one.
-        or last_over_time((parsewatch_amplified_calls_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
-        and ignoring (step) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        or last_over_time((parsewatch_amplified_calls_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
         or last_over_time(parsewatch_amplified_calls_total[5m]) and ignoring (step) (
           last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m)
           or (
@@ -265,9 +289,15 @@ groups:
             unless last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[1d:15m] offset 5m)
           ) unless changes(parsewatch_start_timestamp_seconds[10m]) > 0
         )
-        # All of the run after a restart. With no staleness markers, the old run's series linger, and are older.
+        # All of each run that came and went since then.
+        or last_over_time((
+            (parsewatch_amplified_calls_total and timestamp(parsewatch_amplified_calls_total) >= ignoring (step) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
+            * ignoring (run, step) group_left (run) count_values without () ("run", parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) unless parsewatch_start_timestamp_seconds == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))
+          )[5m:30s])
+        and ignoring (run, step) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        # All of the run after a restart.
         or label_replace(
-          parsewatch_amplified_calls_total and timestamp(parsewatch_amplified_calls_total) >= ignoring (step) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2)
+          (parsewatch_amplified_calls_total and timestamp(parsewatch_amplified_calls_total) >= ignoring (step) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
           and ignoring (step) (changes(parsewatch_start_timestamp_seconds[10m]) > 0 and (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -285,7 +315,7 @@ groups:
     expr: |-
       sum by (cluster, namespace, job, step) (
         # What a series has added to its value of five minutes ago, in the run that it had then.
-        ((last_over_time((parsewatch_raised_after_understood_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
+        ((last_over_time((parsewatch_raised_after_understood_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
             or last_over_time(parsewatch_raised_after_understood_total[5m]) unless ignoring (step) (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -297,8 +327,7 @@ groups:
             ))
           - last_over_time(parsewatch_raised_after_understood_total[15m] offset 5m)) >= 0
         # All of a series that began since then: in a run that has ended, or in the only one.
-        or last_over_time((parsewatch_raised_after_understood_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
-        and ignoring (step) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        or last_over_time((parsewatch_raised_after_understood_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
         or last_over_time(parsewatch_raised_after_understood_total[5m]) and ignoring (step) (
           last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m)
           or (
@@ -311,9 +340,15 @@ groups:
             unless last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[1d:15m] offset 5m)
           ) unless changes(parsewatch_start_timestamp_seconds[10m]) > 0
         )
-        # All of the run after a restart. With no staleness markers, the old run's series linger, and are older.
+        # All of each run that came and went since then.
+        or last_over_time((
+            (parsewatch_raised_after_understood_total and timestamp(parsewatch_raised_after_understood_total) >= ignoring (step) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
+            * ignoring (run, step) group_left (run) count_values without () ("run", parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) unless parsewatch_start_timestamp_seconds == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))
+          )[5m:30s])
+        and ignoring (run, step) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        # All of the run after a restart.
         or label_replace(
-          parsewatch_raised_after_understood_total and timestamp(parsewatch_raised_after_understood_total) >= ignoring (step) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2)
+          (parsewatch_raised_after_understood_total and timestamp(parsewatch_raised_after_understood_total) >= ignoring (step) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
           and ignoring (step) (changes(parsewatch_start_timestamp_seconds[10m]) > 0 and (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -331,7 +366,7 @@ groups:
     expr: |-
       sum by (cluster, namespace, job, step, stage) (
         # What a series has added to its value of five minutes ago, in the run that it had then.
-        ((last_over_time((parsewatch_stage_in_total and ignoring (step, stage) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
+        ((last_over_time((parsewatch_stage_in_total and ignoring (step, stage) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
             or last_over_time(parsewatch_stage_in_total[5m]) unless ignoring (step, stage) (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -343,8 +378,7 @@ groups:
             ))
           - last_over_time(parsewatch_stage_in_total[15m] offset 5m)) >= 0
         # All of a series that began since then: in a run that has ended, or in the only one.
-        or last_over_time((parsewatch_stage_in_total and ignoring (step, stage) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
-        and ignoring (step, stage) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        or last_over_time((parsewatch_stage_in_total and ignoring (step, stage) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
         or last_over_time(parsewatch_stage_in_total[5m]) and ignoring (step, stage) (
           last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m)
           or (
@@ -357,9 +391,15 @@ groups:
             unless last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[1d:15m] offset 5m)
           ) unless changes(parsewatch_start_timestamp_seconds[10m]) > 0
         )
-        # All of the run after a restart. With no staleness markers, the old run's series linger, and are older.
+        # All of each run that came and went since then.
+        or last_over_time((
+            (parsewatch_stage_in_total and timestamp(parsewatch_stage_in_total) >= ignoring (step, stage) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
+            * ignoring (run, step, stage) group_left (run) count_values without () ("run", parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) unless parsewatch_start_timestamp_seconds == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))
+          )[5m:30s])
+        and ignoring (run, step, stage) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        # All of the run after a restart.
         or label_replace(
-          parsewatch_stage_in_total and timestamp(parsewatch_stage_in_total) >= ignoring (step, stage) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2)
+          (parsewatch_stage_in_total and timestamp(parsewatch_stage_in_total) >= ignoring (step, stage) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
           and ignoring (step, stage) (changes(parsewatch_start_timestamp_seconds[10m]) > 0 and (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -377,7 +417,7 @@ groups:
     expr: |-
       sum by (cluster, namespace, job, step, stage) (
         # What a series has added to its value of five minutes ago, in the run that it had then.
-        ((last_over_time((parsewatch_stage_out_total and ignoring (step, stage) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
+        ((last_over_time((parsewatch_stage_out_total and ignoring (step, stage) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
             or last_over_time(parsewatch_stage_out_total[5m]) unless ignoring (step, stage) (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -389,8 +429,7 @@ groups:
             ))
           - last_over_time(parsewatch_stage_out_total[15m] offset 5m)) >= 0
         # All of a series that began since then: in a run that has ended, or in the only one.
-        or last_over_time((parsewatch_stage_out_total and ignoring (step, stage) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
-        and ignoring (step, stage) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        or last_over_time((parsewatch_stage_out_total and ignoring (step, stage) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
         or last_over_time(parsewatch_stage_out_total[5m]) and ignoring (step, stage) (
           last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m)
           or (
@@ -403,9 +442,15 @@ groups:
             unless last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[1d:15m] offset 5m)
           ) unless changes(parsewatch_start_timestamp_seconds[10m]) > 0
         )
-        # All of the run after a restart. With no staleness markers, the old run's series linger, and are older.
+        # All of each run that came and went since then.
+        or last_over_time((
+            (parsewatch_stage_out_total and timestamp(parsewatch_stage_out_total) >= ignoring (step, stage) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
+            * ignoring (run, step, stage) group_left (run) count_values without () ("run", parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) unless parsewatch_start_timestamp_seconds == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))
+          )[5m:30s])
+        and ignoring (run, step, stage) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        # All of the run after a restart.
         or label_replace(
-          parsewatch_stage_out_total and timestamp(parsewatch_stage_out_total) >= ignoring (step, stage) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2)
+          (parsewatch_stage_out_total and timestamp(parsewatch_stage_out_total) >= ignoring (step, stage) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
           and ignoring (step, stage) (changes(parsewatch_start_timestamp_seconds[10m]) > 0 and (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -423,7 +468,7 @@ groups:
     expr: |-
       sum by (cluster, namespace, job, step, decision) (
         # What a series has added to its value of five minutes ago, in the run that it had then.
-        ((last_over_time((parsewatch_decisions_total and ignoring (step, decision) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
+        ((last_over_time((parsewatch_decisions_total and ignoring (step, decision) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
             or last_over_time(parsewatch_decisions_total[5m]) unless ignoring (step, decision) (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -435,8 +480,7 @@ groups:
             ))
           - last_over_time(parsewatch_decisions_total[15m] offset 5m)) >= 0
         # All of a series that began since then: in a run that has ended, or in the only one.
-        or last_over_time((parsewatch_decisions_total and ignoring (step, decision) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
-        and ignoring (step, decision) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        or last_over_time((parsewatch_decisions_total and ignoring (step, decision) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
         or last_over_time(parsewatch_decisions_total[5m]) and ignoring (step, decision) (
           last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m)
           or (
@@ -449,9 +493,15 @@ groups:
             unless last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[1d:15m] offset 5m)
           ) unless changes(parsewatch_start_timestamp_seconds[10m]) > 0
         )
-        # All of the run after a restart. With no staleness markers, the old run's series linger, and are older.
+        # All of each run that came and went since then.
+        or last_over_time((
+            (parsewatch_decisions_total and timestamp(parsewatch_decisions_total) >= ignoring (step, decision) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
+            * ignoring (run, step, decision) group_left (run) count_values without () ("run", parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) unless parsewatch_start_timestamp_seconds == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))
+          )[5m:30s])
+        and ignoring (run, step, decision) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        # All of the run after a restart.
         or label_replace(
-          parsewatch_decisions_total and timestamp(parsewatch_decisions_total) >= ignoring (step, decision) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2)
+          (parsewatch_decisions_total and timestamp(parsewatch_decisions_total) >= ignoring (step, decision) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
           and ignoring (step, decision) (changes(parsewatch_start_timestamp_seconds[10m]) > 0 and (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -469,7 +519,7 @@ groups:
     expr: |-
       sum by (cluster, namespace, job, step, spread) (
         # What a series has added to its value of five minutes ago, in the run that it had then.
-        ((last_over_time((parsewatch_distance_queries_total and ignoring (step, spread) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
+        ((last_over_time((parsewatch_distance_queries_total and ignoring (step, spread) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
             or last_over_time(parsewatch_distance_queries_total[5m]) unless ignoring (step, spread) (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -481,8 +531,7 @@ groups:
             ))
           - last_over_time(parsewatch_distance_queries_total[15m] offset 5m)) >= 0
         # All of a series that began since then: in a run that has ended, or in the only one.
-        or last_over_time((parsewatch_distance_queries_total and ignoring (step, spread) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
-        and ignoring (step, spread) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        or last_over_time((parsewatch_distance_queries_total and ignoring (step, spread) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
         or last_over_time(parsewatch_distance_queries_total[5m]) and ignoring (step, spread) (
           last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m)
           or (
@@ -495,9 +544,15 @@ groups:
             unless last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[1d:15m] offset 5m)
           ) unless changes(parsewatch_start_timestamp_seconds[10m]) > 0
         )
-        # All of the run after a restart. With no staleness markers, the old run's series linger, and are older.
+        # All of each run that came and went since then.
+        or last_over_time((
+            (parsewatch_distance_queries_total and timestamp(parsewatch_distance_queries_total) >= ignoring (step, spread) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
+            * ignoring (run, step, spread) group_left (run) count_values without () ("run", parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) unless parsewatch_start_timestamp_seconds == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))
+          )[5m:30s])
+        and ignoring (run, step, spread) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        # All of the run after a restart.
         or label_replace(
-          parsewatch_distance_queries_total and timestamp(parsewatch_distance_queries_total) >= ignoring (step, spread) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2)
+          (parsewatch_distance_queries_total and timestamp(parsewatch_distance_queries_total) >= ignoring (step, spread) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
           and ignoring (step, spread) (changes(parsewatch_start_timestamp_seconds[10m]) > 0 and (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -515,7 +570,7 @@ groups:
     expr: |-
       sum by (cluster, namespace, job, step) (
         # What a series has added to its value of five minutes ago, in the run that it had then.
-        ((last_over_time((parsewatch_display_cleaned_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
+        ((last_over_time((parsewatch_display_cleaned_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
             or last_over_time(parsewatch_display_cleaned_total[5m]) unless ignoring (step) (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -527,8 +582,7 @@ groups:
             ))
           - last_over_time(parsewatch_display_cleaned_total[15m] offset 5m)) >= 0
         # All of a series that began since then: in a run that has ended, or in the only one.
-        or last_over_time((parsewatch_display_cleaned_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
-        and ignoring (step) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        or last_over_time((parsewatch_display_cleaned_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
         or last_over_time(parsewatch_display_cleaned_total[5m]) and ignoring (step) (
           last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m)
           or (
@@ -541,9 +595,15 @@ groups:
             unless last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[1d:15m] offset 5m)
           ) unless changes(parsewatch_start_timestamp_seconds[10m]) > 0
         )
-        # All of the run after a restart. With no staleness markers, the old run's series linger, and are older.
+        # All of each run that came and went since then.
+        or last_over_time((
+            (parsewatch_display_cleaned_total and timestamp(parsewatch_display_cleaned_total) >= ignoring (step) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
+            * ignoring (run, step) group_left (run) count_values without () ("run", parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) unless parsewatch_start_timestamp_seconds == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))
+          )[5m:30s])
+        and ignoring (run, step) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        # All of the run after a restart.
         or label_replace(
-          parsewatch_display_cleaned_total and timestamp(parsewatch_display_cleaned_total) >= ignoring (step) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2)
+          (parsewatch_display_cleaned_total and timestamp(parsewatch_display_cleaned_total) >= ignoring (step) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
           and ignoring (step) (changes(parsewatch_start_timestamp_seconds[10m]) > 0 and (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -561,7 +621,7 @@ groups:
     expr: |-
       sum by (cluster, namespace, job, step, result) (
         # What a series has added to its value of five minutes ago, in the run that it had then.
-        ((last_over_time((parsewatch_calls_total and ignoring (step, result) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
+        ((last_over_time((parsewatch_calls_total and ignoring (step, result) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
             or last_over_time(parsewatch_calls_total[5m]) unless ignoring (step, result) (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -573,8 +633,7 @@ groups:
             ))
           - last_over_time(parsewatch_calls_total[15m] offset 5m)) >= 0
         # All of a series that began since then: in a run that has ended, or in the only one.
-        or last_over_time((parsewatch_calls_total and ignoring (step, result) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
-        and ignoring (step, result) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        or last_over_time((parsewatch_calls_total and ignoring (step, result) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
         or last_over_time(parsewatch_calls_total[5m]) and ignoring (step, result) (
           last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m)
           or (
@@ -587,9 +646,15 @@ groups:
             unless last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[1d:15m] offset 5m)
           ) unless changes(parsewatch_start_timestamp_seconds[10m]) > 0
         )
-        # All of the run after a restart. With no staleness markers, the old run's series linger, and are older.
+        # All of each run that came and went since then.
+        or last_over_time((
+            (parsewatch_calls_total and timestamp(parsewatch_calls_total) >= ignoring (step, result) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
+            * ignoring (run, step, result) group_left (run) count_values without () ("run", parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) unless parsewatch_start_timestamp_seconds == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))
+          )[5m:30s])
+        and ignoring (run, step, result) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        # All of the run after a restart.
         or label_replace(
-          parsewatch_calls_total and timestamp(parsewatch_calls_total) >= ignoring (step, result) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2)
+          (parsewatch_calls_total and timestamp(parsewatch_calls_total) >= ignoring (step, result) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
           and ignoring (step, result) (changes(parsewatch_start_timestamp_seconds[10m]) > 0 and (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -670,7 +735,7 @@ groups:
     expr: |-
       sum by (cluster, namespace, job, step, instance, shard) ((
           # What a series has added to its value of five minutes ago, in the run that it had then.
-          ((last_over_time((parsewatch_calls_total{result!~"raised|cancelled"} and ignoring (step, result) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
+          ((last_over_time((parsewatch_calls_total{result!~"raised|cancelled"} and ignoring (step, result) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
               or last_over_time(parsewatch_calls_total{result!~"raised|cancelled"}[5m]) unless ignoring (step, result) (
                 (
                   last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -682,8 +747,7 @@ groups:
               ))
             - last_over_time(parsewatch_calls_total{result!~"raised|cancelled"}[15m] offset 5m)) >= 0
           # All of a series that began since then: in a run that has ended, or in the only one.
-          or last_over_time((parsewatch_calls_total{result!~"raised|cancelled"} and ignoring (step, result) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
-          and ignoring (step, result) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+          or last_over_time((parsewatch_calls_total{result!~"raised|cancelled"} and ignoring (step, result) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
           or last_over_time(parsewatch_calls_total{result!~"raised|cancelled"}[5m]) and ignoring (step, result) (
             last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m)
             or (
@@ -696,9 +760,15 @@ groups:
               unless last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[1d:15m] offset 5m)
             ) unless changes(parsewatch_start_timestamp_seconds[10m]) > 0
           )
-          # All of the run after a restart. With no staleness markers, the old run's series linger, and are older.
+          # All of each run that came and went since then.
+          or last_over_time((
+              (parsewatch_calls_total{result!~"raised|cancelled"} and timestamp(parsewatch_calls_total{result!~"raised|cancelled"}) >= ignoring (step, result) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
+              * ignoring (run, step, result) group_left (run) count_values without () ("run", parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) unless parsewatch_start_timestamp_seconds == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))
+            )[5m:30s])
+          and ignoring (run, step, result) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+          # All of the run after a restart.
           or label_replace(
-            parsewatch_calls_total{result!~"raised|cancelled"} and timestamp(parsewatch_calls_total{result!~"raised|cancelled"}) >= ignoring (step, result) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2)
+            (parsewatch_calls_total{result!~"raised|cancelled"} and timestamp(parsewatch_calls_total{result!~"raised|cancelled"}) >= ignoring (step, result) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
             and ignoring (step, result) (changes(parsewatch_start_timestamp_seconds[10m]) > 0 and (
                 (
                   last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -711,7 +781,7 @@ groups:
             "run", "new", "", "")
         ) or -1 * (
           # What a series has added to its value of five minutes ago, in the run that it had then.
-          ((last_over_time((parsewatch_uncounted_calls_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
+          ((last_over_time((parsewatch_uncounted_calls_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
               or last_over_time(parsewatch_uncounted_calls_total[5m]) unless ignoring (step) (
                 (
                   last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -723,8 +793,7 @@ groups:
               ))
             - last_over_time(parsewatch_uncounted_calls_total[15m] offset 5m)) >= 0
           # All of a series that began since then: in a run that has ended, or in the only one.
-          or last_over_time((parsewatch_uncounted_calls_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
-          and ignoring (step) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+          or last_over_time((parsewatch_uncounted_calls_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
           or last_over_time(parsewatch_uncounted_calls_total[5m]) and ignoring (step) (
             last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m)
             or (
@@ -737,9 +806,15 @@ groups:
               unless last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[1d:15m] offset 5m)
             ) unless changes(parsewatch_start_timestamp_seconds[10m]) > 0
           )
-          # All of the run after a restart. With no staleness markers, the old run's series linger, and are older.
+          # All of each run that came and went since then.
+          or last_over_time((
+              (parsewatch_uncounted_calls_total and timestamp(parsewatch_uncounted_calls_total) >= ignoring (step) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
+              * ignoring (run, step) group_left (run) count_values without () ("run", parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) unless parsewatch_start_timestamp_seconds == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))
+            )[5m:30s])
+          and ignoring (run, step) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+          # All of the run after a restart.
           or label_replace(
-            parsewatch_uncounted_calls_total and timestamp(parsewatch_uncounted_calls_total) >= ignoring (step) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2)
+            (parsewatch_uncounted_calls_total and timestamp(parsewatch_uncounted_calls_total) >= ignoring (step) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
             and ignoring (step) (changes(parsewatch_start_timestamp_seconds[10m]) > 0 and (
                 (
                   last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -758,7 +833,7 @@ groups:
     expr: |-
       sum by (cluster, namespace, job, step, instance, shard) (
         # What a series has added to its value of five minutes ago, in the run that it had then.
-        ((last_over_time((parsewatch_items_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
+        ((last_over_time((parsewatch_items_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
             or last_over_time(parsewatch_items_total[5m]) unless ignoring (step) (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
@@ -770,8 +845,7 @@ groups:
             ))
           - last_over_time(parsewatch_items_total[15m] offset 5m)) >= 0
         # All of a series that began since then: in a run that has ended, or in the only one.
-        or last_over_time((parsewatch_items_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()))[5m:30s])
-        and ignoring (step) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        or last_over_time((parsewatch_items_total and ignoring (step) parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))[5m:30s])
         or last_over_time(parsewatch_items_total[5m]) and ignoring (step) (
           last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m)
           or (
@@ -784,9 +858,15 @@ groups:
             unless last_over_time(parsewatch_start_timestamp_seconds[5m]) == last_over_time(parsewatch_start_timestamp_seconds[1d:15m] offset 5m)
           ) unless changes(parsewatch_start_timestamp_seconds[10m]) > 0
         )
-        # All of the run after a restart. With no staleness markers, the old run's series linger, and are older.
+        # All of each run that came and went since then.
+        or last_over_time((
+            (parsewatch_items_total and timestamp(parsewatch_items_total) >= ignoring (step) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
+            * ignoring (run, step) group_left (run) count_values without () ("run", parsewatch_start_timestamp_seconds != last_over_time(parsewatch_start_timestamp_seconds[5m] @ end()) unless parsewatch_start_timestamp_seconds == last_over_time(parsewatch_start_timestamp_seconds[15m] @ end() offset 5m))
+          )[5m:30s])
+        and ignoring (run, step) (last_over_time(parsewatch_start_timestamp_seconds[15m] offset 5m) or min_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600)
+        # All of the run after a restart.
         or label_replace(
-          parsewatch_items_total and timestamp(parsewatch_items_total) >= ignoring (step) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2)
+          (parsewatch_items_total and timestamp(parsewatch_items_total) >= ignoring (step) group_left () (timestamp(parsewatch_start_timestamp_seconds) - 2))
           and ignoring (step) (changes(parsewatch_start_timestamp_seconds[10m]) > 0 and (
               (
                 last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600

@@ -46,6 +46,17 @@ def test_two_runs_under_one_name_that_lose_as_many_add_up(tmp_path, second, page
     timeline.check(None, (36, lost(), 20), (36, counted(), 1012), (25, PAGE, pages))
 
 
+@pytest.mark.parametrize("lingers", [False, True], ids=["scraped", "no staleness markers"])
+def test_a_job_that_runs_every_minute_under_one_name_adds_up(tmp_path, lingers):
+    timeline, runs = Timeline(tmp_path, 31), range(3, 21)
+    for minute in runs:
+        is_last = minute == runs[-1]
+        act = batch(minute % 3, 10 + minute % 7, minute)
+        timeline.process(act, start=minute, end=None if is_last else minute + 1, lingers=lingers and is_last)
+    answers, losses = sum(10 + minute % 7 for minute in runs), sum(minute % 3 for minute in runs)
+    timeline.check(None, (31, counted(), answers), (31, lost(), losses))
+
+
 @pytest.mark.parametrize(("age", "still_loses"), [(20, False), (20, True), (5, False)])
 def test_the_old_incident_of_a_process_that_is_first_seen_is_no_news(tmp_path, age, still_loses):
     def act(minute):

@@ -105,6 +105,15 @@ def test_a_steady_fifth_of_twenty_an_hour_pages_once(tmp_path, seed):
     assert (page.times, page.last) == (1, 480)
 
 
+def test_a_steady_loss_keeps_its_page_through_a_lucky_half_hour(tmp_path):
+    def call(number):
+        is_lucky = 200 <= number < 260 and number != 230
+        answer(CUT if number % 4 == 2 and not is_lucky else GOOD)
+
+    page = Timeline(tmp_path, 190).steady(call, 100 / 60).run().fired["UnreadableAnswers"]
+    assert (page.times, page.last) == (1, 190)
+
+
 def test_a_loss_just_over_the_objective_is_a_ticket(tmp_path):
     result = (
         Timeline(tmp_path, 91)

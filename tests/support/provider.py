@@ -33,6 +33,7 @@ REPLIES = {
     "misnamed": GOOD.replace("items", "things"),
     "mistyped": GOOD.replace("4", '"four"'),
     "down": "",
+    "bad_last": _entries("2")[:-1] + ', "note": "That is all."}',
     **{f"bad_{place}": _entries(place) for place in ("0", "1", "2", "012", "none")},
 }
 # The SDKs and frameworks of these programs may reach nothing else.

@@ -96,6 +96,7 @@ def arriving(texts):
         seen = len(found)
 
 def entry_ends_a_stream(n): [Item(**each) for each in arriving(growing(f"bad_1: {n}"))]
+def last_entry_ends_a_stream(n): [Item(**each) for each in arriving(growing(f"bad_last: {n}"))]
 def entry_is_dropped_from_a_stream(n): keep_valid(arriving(growing(f"bad_0: {n}")))
 
 def partial_value_ends_a_stream(n):
@@ -189,6 +190,7 @@ CASES = {
     "every_entry_is_dropped": (["parser_failed"], 1),
     "entries_fit_a_second_model": (["ok"], 0),
     "entry_ends_a_stream": (["parser_failed"], 1),
+    "last_entry_ends_a_stream": (["parser_failed"], 1),
     "entry_is_dropped_from_a_stream": (["ok"], 0),
     "partial_value_ends_a_stream": (["parser_failed"], 1),
     "partial_values_fail_until_whole": (["ok"], 0),

@@ -10,7 +10,8 @@ _START = START.name
 _NOW = f"last_over_time({_START}[5m])"
 # Scrapes may have been missed, so what a series held five minutes ago is looked for further back.
 _BEFORE = "last_over_time({}[15m] offset 5m)"
-_ITS_RUN = f"last_over_time({_START}[5m] @ end())"
+_ENDED = f"{_START} != last_over_time({_START}[5m] @ end())"
+_RUN_BEFORE = f"last_over_time({_START}[15m] @ end() offset 5m)"
 
 # An old process that we see for the first time brings old counts, unless it is a long job that has just reported.
 _IS_NEWS = f"""(
@@ -27,25 +28,34 @@ _HAS_CHANGED = f"changes({_START}[10m]) > 0"
 
 
 def gain(counter: Metric, where: str = "") -> str:
-    """Series that add up to the gain: one for each of the counter's, and another where its process restarted."""
+    """Series that add up to the gain: one for each of the counter's, and another for each restart of its process."""
     name, process = counter.name + (where and f"{{{where}}}"), f"ignoring ({', '.join(counter.labels)})"
     latest, before = f"last_over_time({name}[5m])", _BEFORE.format(name)
-    of_last_run = f"last_over_time(({name} and {process} {_START} != {_ITS_RUN})[5m:30s])"
+    of_old_run = f"last_over_time(({name} and {process} {_ENDED} == {_RUN_BEFORE})[5m:30s])"
+    # With no staleness markers, an earlier run's series linger, and are older than the start time's sample.
+    live = f"({name} and timestamp({name}) >= {process} group_left () (timestamp({_START}) - 2))"
+    passing_runs = f'count_values without () ("run", {_ENDED} unless {_START} == {_RUN_BEFORE})'
     was_watched = f"({_BEFORE.format(_START)} or min_over_time({_START}[5m]) > time() - 3600)"
+    of_any_run = process.replace("(", "(run, ")
     return f"""
 # What a series has added to its value of five minutes ago, in the run that it had then.
-(({of_last_run}
+(({of_old_run}
   or {latest} unless {process} {_NEW_RUN})
   - {before}) >= 0
 # All of a series that began since then: in a run that has ended, or in the only one.
-or {of_last_run}
-  and {process} {was_watched}
+or {of_old_run}
 or {latest} and {process} (
   {_NOW} == {_BEFORE.format(_START)}
   or {_NEW_RUN} unless {_HAS_CHANGED}
 )
-# All of the run after a restart. With no staleness markers, the old run's series linger, and are older.
+# All of each run that came and went since then.
+or last_over_time((
+  {live}
+  * {of_any_run} group_left (run) {passing_runs}
+)[5m:30s])
+  and {of_any_run} {was_watched}
+# All of the run after a restart.
 or label_replace(
-  {name} and timestamp({name}) >= {process} group_left () (timestamp({_START}) - 2)
+  {live}
   and {process} ({_HAS_CHANGED} and {_NEW_RUN}),
   "run", "new", "", "")"""

@@ -11,8 +11,9 @@ _MAY_HOLD_ENTRIES = f'{ANSWERS}, outcome=~"ok|repaired|all_candidates_invalid|un
 _FEWEST_FOR_A_PAGE = 5
 # So many answers that the objective allows one loss among them.
 _ENOUGH = f"clamp_min(1 / {ALLOWED}, 20)"
-# The shorter the window, the more chances noise has in a month.
-_SIGMAS = {"5m": 5, "30m": 4, "3h": 4}
+_WINDOWS = ("5m", "30m", "3h")
+# Noise has thousands of chances in a month.
+_SIGMAS = 5
 _CAUSES = top(
     "Top causes",
     UNREADABLE,
@@ -38,7 +39,7 @@ def _unreadable(alerts: Alerts) -> Iterator[Rule]:
         "UnreadableAnswers",
         standing([harm], "26h"),
         f"Step {STEP} cannot read its model's answers.",
-        counted(lost, tuple(_SIGMAS), f"answers of step {STEP} were lost", _CAUSES),
+        counted(lost, _WINDOWS, f"answers of step {STEP} were lost", _CAUSES),
         severity="critical",
     )
 
@@ -46,7 +47,7 @@ def _unreadable(alerts: Alerts) -> Iterator[Rule]:
 def _nothing_kept(alerts: Alerts) -> Iterator[Rule]:
     """A function may filter on purpose, so a smaller share is left to ParsewatchEntriesDropped."""
     emptied = Share(alerts.step, NOTHING_KEPT, _MAY_HOLD_ENTRIES)
-    harm = _harm("nothing_kept", emptied, "parsewatch_nothing_kept_total", dict.fromkeys(_SIGMAS, "0.4"), "0.25")
+    harm = _harm("nothing_kept", emptied, "parsewatch_nothing_kept_total", dict.fromkeys(_WINDOWS, "0.4"), "0.25")
     stages = top("By stage", NOTHING_KEPT, "stage", "at {{ .Labels.stage }}")
     advice = (
         " First: for validation, fix the failing field on the dashboard; for your parser, look for a new fence or key."
@@ -56,16 +57,17 @@ def _nothing_kept(alerts: Alerts) -> Iterator[Rule]:
         "NothingKept",
         standing([harm], "26h"),
         f"Step {STEP} reads its model's answers and keeps nothing of them.",
-        counted(emptied, tuple(_SIGMAS), f"readable answers of step {STEP} gave nothing", stages + advice),
+        counted(emptied, _WINDOWS, f"readable answers of step {STEP} gave nothing", stages + advice),
         severity="critical",
     )
 
 
 def _harm(name: str, share: Share, raw: str, limits: dict[str, str], healthy: str) -> Verdict:
-    step, windows = share.scope, tuple(_SIGMAS)
+    step, windows = share.scope, _WINDOWS
 
     def harm(window: str) -> str:
-        return f"""{beyond_chance(share.of(window), share.all(window), ALLOWED, _SIGMAS[window])}
+        """Among few answers, chance reaches further than a bell curve says."""
+        return f"""{beyond_chance(share.of(window), share.all(window), ALLOWED, _SIGMAS)} + 1.2 / {share.all(window)}
         > {limits[window]} and {share.bad(window)} >= {_FEWEST_FOR_A_PAGE}"""
 
     def in_last_minute(series: str) -> str:
@@ -90,9 +92,19 @@ def _harm(name: str, share: Share, raw: str, limits: dict[str, str], healthy: st
     and sum by ({step}) ({bad_gain} offset 2m) / sum by ({step}) ({all_gain} offset 2m) > {healthy}
     unless ({is_answered} and {in_last_minute(raw)} / {in_last_minute(answers)} <= {healthy})"""
     is_busy = f"{share.all('30m')} >= 2 * {_ENOUGH}"
+
+    def is_no_lucky_spell(window: str, longer: str) -> str:
+        """A steady loss in thin traffic has its good hours, which are neither long nor far from its worst."""
+        worst = f"max_over_time({share.of(window)}[{longer}:5m])"
+        has_dropped = beyond_chance(f"1 - {share.of(window)}", share.all(window), f"(1 - {worst})", _SIGMAS)
+        return f"({share.of(longer)} <= {healthy}\nor {has_dropped})"
+
     health = f"""
     ({share.of("30m")} <= {healthy} and {is_busy}
-    or {share.of("3h")} <= {healthy} / 3 unless {is_busy}
+      and {is_no_lucky_spell("30m", "3h")}
+    or {share.of("3h")} <= {healthy} / 3
+      and {is_no_lucky_spell("3h", "26h")}
+      unless {is_busy}
     # No more answers come.
     or 0 * {share.all("26h")} unless {share.all("3h")})
     # The longer windows are up to five minutes behind.

@@ -188,7 +188,7 @@ class Exchange:
             parsed = self._attempt.evidence.parsed
             if judged.finding.outcome.understood:
                 self._complete(judged, parts)
-            elif parsed is not None and parsed.has_failed:
+            elif parsed is not None and (parsed.has_failed or parsed.refusals.dropped):
                 finding = Finding(Outcome.PARSER_FAILED, shape=judged.finding.shape)
                 self._complete(judged._replace(finding=finding), parts)
 
