@@ -213,7 +213,11 @@ def test_the_variables_say_whether_otlp_is_sent(variables, is_sent):
         assert [each.is_otlp for each in Sending().destinations().values()] == [True] * is_sent
 
 
-@pytest.mark.parametrize("where", ["if __name__ == '__main__':", "if True:"], ids=["the parent", "every process"])
+@pytest.mark.parametrize(
+    "where",
+    ["if __name__ == '__main__':", "if True:", "if __name__ == '__main__' or 'SECOND' in os.environ:"],
+    ids=["the parent", "every process", "the parent and one pool of two"],
+)
 def test_a_provider_hears_once_of_workers_whose_parent_counts_nothing(where, tmp_path):
     source = f"""
     import concurrent.futures, multiprocessing, parsewatch as pw
@@ -227,7 +231,9 @@ def test_a_provider_hears_once_of_workers_whose_parent_counts_nothing(where, tmp
         resource = Resource({{"service.name": "shop", "service.instance.id": str(os.getpid())}})
         metrics.set_meter_provider(MeterProvider([reader], resource))
     if __name__ == "__main__":
-        with concurrent.futures.ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
-            list(pool.map(pw.record, ["ok"] * 10))
+        for _ in range(2):
+            with concurrent.futures.ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+                list(pool.map(pw.record, ["ok"] * 5))
+            os.environ["SECOND"] = "1"
     """
     assert added_up(received_over_otlp(script(tmp_path, source), "RECEIVER")("parsewatch.answers")) == 10

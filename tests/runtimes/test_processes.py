@@ -421,15 +421,75 @@ def in_a_pool():
 """
 
 
-def test_a_subprocess_keeps_its_counts_once_its_own_metrics_are_scraped(tmp_path):
-    main = """
+@pytest.mark.parametrize(("is_parent_scraped", "shares"), [(False, [0, 8]), (True, [4, 4])])
+def test_a_subprocess_takes_with_it_the_counts_that_its_parent_has_not_exported(is_parent_scraped, shares, tmp_path):
+    main = f"""
 import subprocess
 if sys.argv[1:]:
+    list(map(work, range(4)))
+    print(flush=True), input()
     prometheus_client.generate_latest()
     list(map(work, range(4)))
 else:
-    subprocess.run([sys.executable, __file__, "child"])
-open(f"{len(sys.argv)}.prom", "wb").write(prometheus_client.generate_latest())
+    with subprocess.Popen([sys.executable, __file__, "child"], stdin=-1, stdout=-1) as child:
+        child.stdout.readline()
+        {is_parent_scraped} and prometheus_client.generate_latest()
+        child.communicate(b"\\n")
+open(f"{{len(sys.argv)}}.prom", "wb").write(prometheus_client.generate_latest())
 """
     finish(script(tmp_path, WORK + main), cwd=tmp_path)
-    assert [Metrics((tmp_path / f"{each}.prom").read_text).outcomes() for each in (1, 2)] == [{}, exact(4)]
+    served = [Metrics((tmp_path / f"{each}.prom").read_text).outcomes() for each in (1, 2)]
+    assert served == [exact(share) if share else {} for share in shares]
+
+
+@pytest.mark.parametrize("outlives", [False, True], ids=["children end first", "a child outlives it"])
+def test_a_textfile_that_is_set_late_holds_the_parent_and_its_subprocesses(outlives, tmp_path):
+    main = f"""
+import subprocess
+list(map(work, range(4)))
+if not sys.argv[1:]:
+    subprocess.run([sys.executable, __file__, "before"])
+    os.environ["PARSEWATCH_TEXTFILE"] = "out.prom"
+    subprocess.run([sys.executable, __file__, "first"])
+    last = subprocess.Popen([sys.executable, __file__, "last"], stdin=-1, stdout=-1)
+    last.stdout.readline() if {outlives} else last.communicate()
+elif sys.argv[1] == "last":
+    parent = os.getppid()
+    print(flush=True)
+    while {outlives} and os.getppid() == parent:
+        time.sleep(0.01)
+"""
+    (temporary := tmp_path / "tmp").mkdir()
+    finish(script(tmp_path, WORK + main), cwd=tmp_path, TMPDIR=temporary)
+    assert (Metrics((tmp_path / "out.prom").read_text).outcomes(), list(temporary.iterdir())) == (exact(16), [])
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_a_pool_that_is_killed_by_a_parent_without_parsewatch_is_pushed_whole(method, tmp_path):
+    source = f"""
+    import multiprocessing
+    def work(_):
+        import parsewatch
+        parsewatch.read("[1]")
+    if __name__ == "__main__":
+        for _ in range(2):
+            with multiprocessing.get_context("{method}").Pool(2) as pool:
+                pool.map(work, range(100))
+    """
+    assert pushed(tmp_path, source)[0] == {"parsewatch": 200}
+    assert not list(tmp_path.glob("parsewatch-*"))
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
+def test_a_worker_of_another_user_is_reported(tmp_path):
+    main = """
+def as_another_user():
+    os.setuid(65534)
+    work(1)
+work(1), pw.flush()
+worker = multiprocessing.get_context("fork").Process(target=as_another_user)
+worker.start(), worker.join()
+print(prometheus_client.generate_latest().decode())
+"""
+    output = finish(script(tmp_path, WORK + main)).stdout
+    assert Metrics(lambda: output).problems() == {"unseen_process"}

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,8 +14,10 @@ from parsewatch._export.role import Family, Role
 from parsewatch._interrupts import pass_interrupt
 from parsewatch._metrics import wills
 from parsewatch._metrics.ledger import Ledger
+from parsewatch._metrics.slots import FILES, UNREPORTED_FILES
 from parsewatch._metrics.store import Snapshot, Store, lost_writes
 
+_READ = "read"
 _STORAGE = "cannot share counts with other processes; check that the temporary directory is writable and has room"
 _UNSEEN = "processes that run as another user record counts that this one cannot read; export from that user"
 
@@ -33,19 +36,25 @@ class Counts:
         self.wills: dict[Path, wills.Will] = {}
         """What is to be counted if this process is killed, for each directory that outlives it."""
         self._family = family
+        self._started_at = time.time()
         self._has_warned = False
         self._store = Store(self._warn_of_storage)
         self.ledger = Ledger(self._store, max_rules)
         self.take(role)
 
+    def can_take(self, role: Role) -> bool:
+        """Not if that would take back counts that another process has exported."""
+        others = [each for each in self._left_by(role) if self._family.employer or each.place != self.role.reads]
+        return all(each.changed_at(_READ) < self._started_at for each in others)
+
     def take(self, role: Role) -> None:
         self.role = role
-        kept = {place[:2] for place in (*role.writes, self._family.own_place)}
-        for key in self.joined.keys() - kept:
-            self._leave(self.joined.pop(key))
+        for left in self._left_by(role):
+            self._leave(self.joined.pop(left.place[:2]))
         shared = [directory.path for place in role.writes if (directory := self.join(place))]
-        for path in filter(None, (*shared, multiprocess_directory())):
-            self._store.write_to(path)
+        if applications_own := multiprocess_directory():
+            self._store.write_to(applications_own)
+        for path in filter(None, (*shared, applications_own)):
             if path not in self.wills and sys.platform != "win32":
                 self.wills = {**self.wills, path: wills.Will(path)}
 
@@ -54,32 +63,37 @@ class Counts:
         with self._store.lock:
             if place[:2] not in self.joined:
                 try:
-                    self.joined[place[:2]] = directory = Directory(place)
+                    self.joined[place[:2]] = Directory(place)
                 except OSError as error:
                     pass_interrupt(error)
                     self.ledger.problem("storage", _STORAGE, error)
                     return None
-                self._store.write_to(directory.path)
-            return self.joined[place[:2]]
+            directory = self.joined[place[:2]]
+            self._store.write_to(directory.path, is_reported=self.role.reporter not in (None, place.identity))
+            return directory
 
     def directory_at(self, place: Place) -> Directory | None:
         """None while no other process has had counts to add."""
         return self.joined.get(place[:2]) or (self.join(place) if place.find() else None)
 
-    def snapshot(self, place: Place) -> Snapshot:
+    def snapshot(self, place: Place, *others: Path, is_for_opentelemetry: bool = False) -> Snapshot:
+        """`others` are added in. OpenTelemetry is not told what a provider further down has told it."""
         directory = self.directory_at(place)
         if directory is None and not place.can_be_made() and lineage.has_had_children():
             self.ledger.problem("storage", _STORAGE)
         if place.has_foreign_twin():
             self.ledger.problem("unseen_process", _UNSEEN)
-        return self.read(directory.path if directory else None)
+        if directory is not None:
+            directory.touch(_READ)
+        paths = (directory.path, *others) if directory else others
+        return self.read(*paths, pattern=UNREPORTED_FILES if is_for_opentelemetry else FILES)
 
-    def read(self, path: Path | None) -> Snapshot:
-        if path is not None:
+    def read(self, *paths: Path, pattern: str = FILES) -> Snapshot:
+        for path in paths:
             wills.carry_out(path)
             if lost_writes(path):
                 self.ledger.problem("storage", _STORAGE)
-        return self._store.snapshot(path)
+        return self._store.snapshot(paths, pattern)
 
     def bequeath(self, key: int, events: Sequence[Event]) -> None:
         """Say what is to be counted under `key` if this process is killed."""
@@ -111,8 +125,12 @@ class Counts:
             self._remove_if_unwanted(directory)
         directories.sweep(self._family.own_place, is_leaving=True)
 
+    def _left_by(self, role: Role) -> list[Directory]:
+        kept = {place[:2] for place in (*role.writes, self._family.own_place)}
+        return [directory for key, directory in self.joined.items() if key not in kept]
+
     def _leave(self, directory: Directory) -> None:
-        self._store.stop_writing_to(directory.path)
+        self._store.take_back_from(directory.path)
         if will := self.wills.get(directory.path):
             self.wills = {path: each for path, each in self.wills.items() if each is not will}
             will.revoke()

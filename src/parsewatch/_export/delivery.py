@@ -5,12 +5,13 @@ import socket
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
+from pathlib import Path
 
 from parsewatch._export import lineage
 from parsewatch._export.counts import Counts
-from parsewatch._export.destinations import Destination
+from parsewatch._export.destinations import Wanted
 from parsewatch._export.directories import Directory
-from parsewatch._export.role import PROVIDER, SENDS
+from parsewatch._export.role import REPLACED, SENDS
 from parsewatch._files import write_atomically
 from parsewatch._interrupts import ignoring
 from parsewatch._metrics.store import Snapshot
@@ -19,6 +20,7 @@ LOSS = "loss"
 """The file that a process touches when it loses an answer."""
 
 _ASKED = "asked"
+_ADOPTED = "adopted"
 
 
 def ask_ancestors(counts: Counts, deadline: float) -> bool:
@@ -37,11 +39,10 @@ def ask_ancestors(counts: Counts, deadline: float) -> bool:
 
 
 class Delivery:
-    def __init__(
-        self, key: str, destination: Destination, counts: Counts, is_needed: Callable[[Snapshot], bool]
-    ) -> None:
-        self.name = destination.name
-        self._key, self._destination, self._counts, self._is_needed = key, destination, counts, is_needed
+    def __init__(self, key: str, wanted: Wanted, counts: Counts, is_needed: Callable[[Snapshot], bool]) -> None:
+        self._destination, self._is_otlp = wanted.make(), wanted.is_otlp
+        self.name = self._destination.name
+        self._key, self._counts, self._is_needed = key, counts, is_needed
         self._run_name: str | None = None
         self._sent_at = time.time()
         self._lost_at = 0.0
@@ -73,7 +74,8 @@ class Delivery:
             self._sent_at = time.time()
             if directory:
                 directory.touch(self._key)
-            snapshot = self._counts.snapshot(directory.place if directory else self._counts.role.reads)
+            place = directory.place if directory else self._counts.role.reads
+            snapshot = self._counts.snapshot(place, *self._other_half(directory), is_for_opentelemetry=self._is_otlp)
             if is_needed := self._is_needed(snapshot):
                 self._destination.send(snapshot, self._name_in(directory))
             if directory:
@@ -83,9 +85,17 @@ class Delivery:
             with ignoring(Exception):
                 self._destination.tidy()
 
-    def is_left_to_a_provider(self) -> bool:
-        directory = self._directory()
-        return directory is not None and bool(directory.changed_at(PROVIDER))
+    def _other_half(self, directory: Directory | None) -> list[Path]:
+        """A parent that finds a destination after its children did sends their sum too, and from then on they its."""
+        role = self._counts.role
+        if not self._key.startswith(REPLACED):
+            return []
+        if early := role.early_senders.find():
+            self._counts.join(role.reads)
+            (early / _ADOPTED).touch()
+            return [early]
+        parents = directory and directory.changed_at(_ADOPTED) and directory.place._replace(suffix="").find()
+        return [parents] if parents else []
 
     def _directory(self) -> Directory | None:
         role = self._counts.role

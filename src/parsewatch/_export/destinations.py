@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from parsewatch._export.role import key_of
+from parsewatch._export.role import REPLACED, key_of
 from parsewatch._metrics.store import Snapshot
 
 INTERVAL_SECONDS = 15.0
@@ -52,9 +52,11 @@ class Sending:
         is_from_environment = self == Sending()
         found = {}
         if push := self.push or os.getenv("PARSEWATCH_PUSH"):
-            found[key_of(push, job, instance)] = Wanted(lambda: _pushgateway(push, job, instance), is_from_environment)
+            key = REPLACED * bool(instance) + key_of(push, job, instance)
+            found[key] = Wanted(lambda: _pushgateway(push, job, instance), is_from_environment)
         if textfile := self.textfile or os.getenv("PARSEWATCH_TEXTFILE"):
-            found[key_of(textfile, instance)] = Wanted(lambda: _textfile(textfile, instance), is_from_environment)
+            key = REPLACED + key_of(textfile, instance)
+            found[key] = Wanted(lambda: _textfile(textfile, instance), is_from_environment)
         if _otlp_is_asked_for():
             names = "EXPORTER_OTLP_ENDPOINT", "EXPORTER_OTLP_METRICS_ENDPOINT", "SERVICE_NAME", "RESOURCE_ATTRIBUTES"
             key = key_of(instance, [os.getenv(f"OTEL_{name}") for name in names])

@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -113,9 +113,12 @@ class Directory:
 
 
 def remove_if_unused(path: Path) -> None:
-    with ignoring(OSError), open(path / _MEMBERS, "a") as members:
-        if lock(members.fileno()):
-            shutil.rmtree(path, ignore_errors=True)
+    """Those that are named after one process go together, since a member of one may read another."""
+    namesakes = list(filter(_is_private, path.parent.glob(f"{path.name.rpartition('-')[0]}-*")))
+    with ignoring(OSError), ExitStack() as held:
+        if all(lock(held.enter_context(open(each / _MEMBERS, "a")).fileno()) for each in namesakes):
+            for each in namesakes:
+                shutil.rmtree(each, ignore_errors=True)
 
 
 def sweep(own: Place, *, is_leaving: bool = False) -> None:

@@ -10,7 +10,7 @@ from prometheus_client import REGISTRY, CollectorRegistry
 from prometheus_client.multiprocess import MultiProcessCollector
 
 from parsewatch import _log
-from parsewatch._export import directories, role
+from parsewatch._export import directories, keeper, role
 from parsewatch._export.counts import Counts, multiprocess_directory
 from parsewatch._export.destinations import Sending
 from parsewatch._export.outbox import Outbox
@@ -38,6 +38,7 @@ class Exporter:
         self.registry: CollectorRegistry = REGISTRY
         self.telemetry = Telemetry(self._for_provider, lambda detail: self.counts().ledger.problem("label_cap", detail))
         self.sending = Sending()
+        self._inherited = self.sending.destinations().keys()
         self._collector = Collector(self._scrape)
         self._max_rules = DEFAULT_MAX_RULES
         self._on_start, self._guard = on_start, guard
@@ -65,7 +66,7 @@ class Exporter:
 
     @property
     def family(self) -> Family:
-        self._known_family = self._known_family or Family()
+        self._known_family = self._known_family or Family(self._inherited)
         return self._known_family
 
     def counts(self) -> Counts:
@@ -88,8 +89,9 @@ class Exporter:
                 self._change_role(self.family.role(keys, chosen))
                 self._announce(keys, set(wanted))
                 self.outbox.open(wanted, self.counts())
-                if PROVIDER in keys - set(self.counts().role.above):
-                    self.counts().signal(PROVIDER)
+                if self.outbox and not self.counts().role.above:
+                    with self._guard("cannot start a process to send this pool's last counts"):
+                        keeper.hire(self.family, self.counts(), self.sending)
 
     def use_registry(self, registry: CollectorRegistry) -> None:
         registry.register(self._collector)
@@ -189,22 +191,20 @@ class Exporter:
 
     def _change_role(self, new: role.Role) -> None:
         counts = self.counts()
-        left = {place[:2] for place in counts.role.writes} - {place[:2] for place in new.writes}
-        if not self._is_scraped and any(each.place[:2] in left for each in new.above.values()):
-            counts.leave()  # What an ancestor has exported is not exported again.
-            self._start(new)
-        else:
+        if counts.can_take(new):
             counts.take(new)
+        else:
+            counts.leave()
+            self._start(new)
 
     def _for_provider(self) -> Snapshot:
         if self._at_exit is not None:
             return self._at_exit
         self.refresh()
-        counts, place = self.counts(), self.family.own_place
-        if PROVIDER in counts.role.above:
-            return {}
-        is_reported_below = (directory := counts.directory_at(place)) is not None and directory.changed_at(PROVIDER)
-        return counts.read(None) if is_reported_below else counts.snapshot(place)
+        counts = self.counts()
+        return (
+            {} if PROVIDER in counts.role.above else counts.snapshot(self.family.own_place, is_for_opentelemetry=True)
+        )
 
     def _scrape(self) -> Snapshot:
         try:
@@ -220,5 +220,5 @@ class Exporter:
             pass_interrupt(error)
             # The application's own metrics must still be served, and the alert must be able to fire.
             self.counts().ledger.problem("internal_error", "cannot read the shared directory", error)
-            own = self.counts().read(None)
+            own = self.counts().read()
             return {metric: own[metric] for metric in (INTERNAL_ERRORS, LAST_INCOMPLETE)}

@@ -73,9 +73,9 @@ class Outbox:
             if wanted.is_from_environment and not snapshot[OBJECTIVE]:
                 return False  # A program with no step has only inherited the variable.
             # The application's provider is set up by the same variables as our own OTLP sender.
-            return not (wanted.is_otlp and (self._has_provider() or delivery.is_left_to_a_provider()))
+            return not (wanted.is_otlp and self._has_provider())
 
-        delivery = Delivery(key, wanted.make(), counts, is_needed)
+        delivery = Delivery(key, wanted, counts, is_needed)
         return delivery, Publisher(delivery, self._on_failure)
 
     def _report(self, key: str, wanted: Wanted, error: Exception) -> None:

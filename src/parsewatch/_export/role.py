@@ -7,7 +7,7 @@ A process that has one tells its descendants, so that those which inherit the sa
 import json
 import os
 import zlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -25,6 +25,10 @@ SCRAPED = "scraped"
 """The key of the application's own /metrics, which is known only once it has been asked."""
 SENDS = "sends "
 """Before the key of each destination that a process really sends to."""
+REPLACED = "replaced "
+"""Before the key of a destination at which each send replaces the last, whoever made it."""
+
+_NOT_INHERITED = {PROVIDER, SCRAPED}
 
 
 def key_of(*settings: object) -> str:
@@ -44,12 +48,18 @@ class Role(NamedTuple):
     """Where others read its counts."""
     above: dict[str, Exporter]
     """By key, the ancestor that exports it."""
+    reporter: str | None
+    """The process whose meter provider reports its counts."""
+    early_senders: Place
+    """Where those of its descendants meet that found its destinations in the environment before it did."""
 
 
 class Family:
     """What is known of the processes above this one."""
 
-    def __init__(self) -> None:
+    def __init__(self, inherited: Collection[str]) -> None:
+        """`inherited` are the keys of the destinations that were in the environment from the start."""
+        self._inherited = set(inherited)
         self.me = lineage.this_process()
         self.employer = lineage.employer()
         self._exporters = [each for each in _announced() if each.identity != self.me.identity]
@@ -59,17 +69,22 @@ class Family:
     def own_place(self) -> Place:
         return Place.of(self.me)
 
-    def role(self, keys: Iterable[str], own_keys: Iterable[str] = ()) -> Role:
+    def role(self, keys: Collection[str], own_keys: Collection[str] = ()) -> Role:
         """`own_keys` are those of the `keys` that the program chose, and which a worker's siblings may not share."""
         living = [each for each in self._exporters if each.place.find() or lineage.is_alive(each.identity)]
         above = {key: each for each in living for key in each.keys}
-        keys = set(keys) - ({PROVIDER, SCRAPED} if self.employer else set())
+        reporter = above[PROVIDER].identity if PROVIDER in above else self.me.identity if PROVIDER in keys else None
+        keys = set(keys) - (_NOT_INHERITED if self.employer else set())
         joined = [each.place for each in living if each.keys & {*keys, EVERYTHING}]
         new_keys = sorted((set(own_keys) if self.employer else keys) - set(above))
-        reads = Place.of(self.employer, key_of(new_keys) if new_keys else "") if self.employer else self.own_place
+        # Siblings that were given one file would each overwrite the other's counts.
+        has_one_name = self._inherited.issuperset(new_keys) and any(key.startswith(REPLACED) for key in new_keys)
+        host = self.employer or (self._nearest_with_parsewatch if has_one_name else None)
+        reads = Place.of(host, key_of(new_keys) if new_keys else "") if host else self.own_place
         upwards = [] if new_keys else [*self._ancestors_places, *(each.place for each in living[-1:])]
-        places = [*([reads] if self.employer else []), *joined, *upwards]
-        return Role(reads, list({place[:2]: place for place in reversed(places)}.values()), above)
+        places = [*([reads] if host else []), *joined, *upwards]
+        writes = list({place[:2]: place for place in reversed(places)}.values())
+        return Role(reads, writes, above, reporter, Place.of(self.me, key_of(sorted(keys - {*above} - _NOT_INHERITED))))
 
     def announce(self, keys: Iterable[str], role: Role) -> None:
         own = Exporter(self.me.identity, frozenset(keys) - {*role.above, SCRAPED}, role.reads)
@@ -77,6 +92,10 @@ class Family:
             self._has_announced = True
             exporters = [*self._exporters, *([own] if own.keys else [])]
             os.environ[VARIABLE] = json.dumps([[each.identity, sorted(each.keys), each.place] for each in exporters])
+
+    @cached_property
+    def _nearest_with_parsewatch(self) -> lineage.Process | None:
+        return next((each for each in lineage.ancestors() if each.has_parsewatch), None)
 
     @cached_property
     def _ancestors_places(self) -> list[Place]:

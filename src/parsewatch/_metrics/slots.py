@@ -16,6 +16,8 @@ from prometheus_client.mmap_dict import MmapedDict
 from parsewatch._files import lock, write_atomically
 
 FILES = "*_parsewatch-*.db"
+UNREPORTED_FILES = "*_parsewatch-[0-9]*.db"
+"""Without those whose counts a meter provider below the directory's own process reports."""
 
 _FIRST_SIZE = 1 << 16
 # Label caps hold per process, but a slot outlives many processes.
@@ -26,10 +28,10 @@ _ENTRY_OVERHEAD = 28
 class Slot:
     """A set of files that this process alone writes, carrying on from the last process that held it."""
 
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, *, is_reported: bool) -> None:
         self._directory = directory
         self._files: dict[str, SlotFile] = {}
-        self._name, self._lock = _claim(directory)
+        self._name, self._lock = _claim(directory, "parsewatch-reported" if is_reported else "parsewatch-")
 
     def file(self, kind: str) -> "SlotFile":
         if kind not in self._files:
@@ -71,12 +73,12 @@ class SlotFile:
         outgrown.close()
 
 
-def _claim(directory: Path) -> tuple[str, int]:
+def _claim(directory: Path, prefix: str) -> tuple[str, int]:
     if sys.platform == "win32":
-        return f"parsewatch-{os.getpid()}", os.open(directory / f"parsewatch-{os.getpid()}.lock", os.O_CREAT)
+        return f"{prefix}{os.getpid()}", os.open(directory / f"{prefix}{os.getpid()}.lock", os.O_CREAT)
     for number in itertools.count():
-        file = os.open(directory / f"parsewatch-{number}.lock", os.O_CREAT | os.O_RDWR, 0o666)
+        file = os.open(directory / f"{prefix}{number}.lock", os.O_CREAT | os.O_RDWR, 0o666)
         if lock(file):
             break
         os.close(file)
-    return f"parsewatch-{number}", file
+    return f"{prefix}{number}", file

@@ -3,7 +3,7 @@
 import threading
 import time
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 
@@ -30,6 +30,7 @@ class Store:
         self._on_failure = on_failure
         self._flagged_at = 0.0
         self._slots: dict[Path, Slot | None] = {}
+        self._is_reported: dict[Path, bool] = {}
         self._cells: dict[Metric, dict[tuple[str, ...], _Cell]] = {metric: {} for metric in METRICS}
 
     def updater(self, metric: Metric, labels: tuple[str, ...]) -> Update:
@@ -40,18 +41,22 @@ class Store:
         buckets = [self._cell(metric, f"{metric.name}_bucket", (*labels, bound)).add for bound in _bounds(metric)]
         return _observer(metric, add_to_sum, buckets)
 
-    def write_to(self, directory: Path) -> None:
+    def write_to(self, directory: Path, *, is_reported: bool = False) -> None:
         """Everything so far, and from now on."""
         with self.lock:
+            if self._is_reported.get(directory, is_reported) != is_reported:
+                self.take_back_from(directory)
             if directory not in self._slots:
-                self._slots[directory] = None
+                self._slots[directory], self._is_reported[directory] = None, is_reported
                 for cell in self._all_cells():
                     self._place(cell, directory)
 
-    def stop_writing_to(self, directory: Path) -> None:
+    def take_back_from(self, directory: Path) -> None:
         with self.lock:
             for cell in self._all_cells():
-                cell.places.pop(directory, None)
+                if (place := cell.places.pop(directory, None)) and cell.metric.kind != "gauge":
+                    file, key, earlier = place
+                    file.values.write_value(key, earlier, 0.0)
             if slot := self._slots.pop(directory, None):
                 slot.close()
 
@@ -63,12 +68,12 @@ class Store:
         for slot in filter(None, slots.values()):
             slot.close()
 
-    def snapshot(self, directory: Path | None = None) -> Snapshot:
-        """Our counts, added to those of every other process that wrote to the directory."""
-        files = [str(path) for path in directory.glob(FILES)] if directory else []
+    def snapshot(self, directories: Sequence[Path] = (), pattern: str = FILES) -> Snapshot:
+        """Our counts, added to those of every other process that wrote to the directories."""
+        files = [str(path) for directory in directories for path in directory.glob(pattern)]
         written = {family.name: family.samples for family in MultiProcessCollector.merge(files)}
         return {
-            metric: _merged(metric, self._unwritten(metric, directory), written.get(family, []))
+            metric: _merged(metric, self._unwritten(metric, set(directories)), written.get(family, []))
             for family, metric in BY_FAMILY.items()
         }
 
@@ -93,7 +98,9 @@ class Store:
     def _place(self, cell: "_Cell", directory: Path) -> None:
         metric = cell.metric
         try:
-            slot = self._slots[directory] = self._slots[directory] or Slot(directory)
+            slot = self._slots[directory] = self._slots[directory] or Slot(
+                directory, is_reported=self._is_reported[directory]
+            )
             file = slot.file(f"gauge_{metric.combine}" if metric.kind == "gauge" else metric.kind)
             key = mmap_key(metric.family, cell.name, [*metric.labels, "le"], list(cell.labels), metric.help)
             cell.places[directory] = file, key, file.reserve(key)
@@ -104,13 +111,13 @@ class Store:
             self.flag_failure()
             self._on_failure(error)
 
-    def _unwritten(self, metric: Metric, directory: Path | None) -> Iterator[Sample]:
-        """What the directory lacks: exemplars, and the values that were not written to it."""
+    def _unwritten(self, metric: Metric, directories: set[Path]) -> Iterator[Sample]:
+        """What the directories lack: exemplars, and the values that were not written there."""
         cells = self._cells[metric].copy()
-        values = {labels: 0.0 if directory in cell.places else cell.own for labels, cell in cells.items()}
+        values = {labels: cell.own if directories.isdisjoint(cell.places) else 0.0 for labels, cell in cells.items()}
         for labels, cell in cells.items():
             named = dict(zip(metric.labels, labels, strict=False))
-            if metric.kind == "counter" or (metric.kind == "gauge" and directory not in cell.places):
+            if metric.kind == "counter" or (metric.kind == "gauge" and directories.isdisjoint(cell.places)):
                 yield Sample(cell.name, named, values[labels], None, cell.exemplar)
             elif cell.name == f"{metric.name}_sum":
                 below = list(accumulate(values.get((*labels, bound), 0.0) for bound in _bounds(metric)))

@@ -11,9 +11,9 @@ _MAY_HOLD_ENTRIES = f'{ANSWERS}, outcome=~"ok|repaired|all_candidates_invalid|un
 _FEWEST_FOR_A_PAGE = 5
 # So many answers that the objective allows one loss among them.
 _ENOUGH = f"clamp_min(1 / {ALLOWED}, 20)"
-_WINDOWS = ("5m", "30m", "3h")
-# Noise has thousands of chances in a month.
-_SIGMAS = 5
+# The shorter the window, the more chances noise has in a month, and the further it reaches among few answers.
+_SIGMAS = {"5m": 6, "30m": 6, "3h": 4.5}
+_WINDOWS = tuple(_SIGMAS)
 _CAUSES = top(
     "Top causes",
     UNREADABLE,
@@ -31,7 +31,7 @@ def rules(alerts: Alerts) -> Iterator[Rule]:
 
 def _unreadable(alerts: Alerts) -> Iterator[Rule]:
     lost = Share(alerts.step, LOST, ANSWERS)
-    limits = {"5m": times(8, ALLOWED), "30m": times(4, ALLOWED), "3h": times(2, ALLOWED)}
+    limits = {"5m": times(8, ALLOWED), "30m": times(4, ALLOWED), "3h": times(2.5, ALLOWED)}
     raw = 'parsewatch_unreadable_answers_total{recovered="false"}'
     harm = _harm("lost", lost, raw, limits, times(1.5, ALLOWED))
     yield harm.rule()
@@ -66,8 +66,7 @@ def _harm(name: str, share: Share, raw: str, limits: dict[str, str], healthy: st
     step, windows = share.scope, _WINDOWS
 
     def harm(window: str) -> str:
-        """Among few answers, chance reaches further than a bell curve says."""
-        return f"""{beyond_chance(share.of(window), share.all(window), ALLOWED, _SIGMAS)} + 1.2 / {share.all(window)}
+        return f"""{beyond_chance(share.of(window), share.all(window), ALLOWED, _SIGMAS[window])}
         > {limits[window]} and {share.bad(window)} >= {_FEWEST_FOR_A_PAGE}"""
 
     def in_last_minute(series: str) -> str:
@@ -96,7 +95,7 @@ def _harm(name: str, share: Share, raw: str, limits: dict[str, str], healthy: st
     def is_no_lucky_spell(window: str, longer: str) -> str:
         """A steady loss in thin traffic has its good hours, which are neither long nor far from its worst."""
         worst = f"max_over_time({share.of(window)}[{longer}:5m])"
-        has_dropped = beyond_chance(f"1 - {share.of(window)}", share.all(window), f"(1 - {worst})", _SIGMAS)
+        has_dropped = beyond_chance(f"1 - {share.of(window)}", share.all(window), f"(1 - {worst})", 5)
         return f"({share.of(longer)} <= {healthy}\nor {has_dropped})"
 
     health = f"""
