@@ -19,7 +19,7 @@ JOB = """
 import parsewatch as pw
 for number in range(10):
     with pw.watch("nightly"):
-        pw.read("[1]" if number >= 3 else "[1")
+        pw.read("[1]" if number >= 4 else "[1")
 """
 
 
@@ -29,18 +29,18 @@ def test_pushed_runs_add_up_in_real_prometheus_and_page(tmp_path):
     with stack(tmp_path) as real:
         for night in (1, 2):
             finish([*PARSEWATCH, "run", "--push", real.gateway, "--job", "named", "--instance", "0", "--", *job])
-            wait_until(lambda night=night: real.value(lost("named")) == 3 * night)
+            wait_until(lambda night=night: real.value(lost("named")) == 4 * night)
             time.sleep(1)  # The rules look at a run that has ended once for each interval.
         for _container in range(5):
             finish(job, PARSEWATCH_PUSH=real.gateway, PARSEWATCH_JOB="unnamed")
-        wait_until(lambda: real.value(lost("unnamed")) == 15)
+        wait_until(lambda: real.value(lost("unnamed")) == 20)
         wait_until(
             lambda: (
                 {each["labels"]["job"] for each in real.notifications if each["receiver"] == "/pages"}
                 == {"named", "unnamed"}
             )
         )
-        assert real.value(lost("named")) == 6
+        assert real.value(lost("named")) == 8
 
 
 def test_old_runs_are_deleted_from_the_gateway_and_named_instances_are_kept(tmp_path):
