@@ -5,9 +5,13 @@ import re
 # Only a model is asked on these. On the others so is many a service, and the body has to name a model too.
 MODELS_PATH = re.compile(r"(?:/chat/completions|:(?:streamG|g)enerateContent|/converse(?:-stream)?)/?$")
 COMMON_PATH = re.compile(
-    r"(?:/(?:completions|responses|messages|interactions|invoke|invoke-with-response-stream|api/chat|api/generate|v2/chat)"
-    r"|:(?:streamR|r)awPredict)/?$"
+    r"(?:/(?:completions?|responses|messages|interactions|invocations|invoke|invoke-with-response-stream"
+    r"|api/chat|api/generate|v2/chat)|:(?:streamR|r)awPredict)/?$"
 )
+# Of those, the ones whose server or path says which model it is.
+NAMING_PATH = re.compile(r"(?:/completion|/invocations|/model/.+/invoke[\w-]*|awPredict)/?$")
+# Where an answer that is made in the background is fetched.
+POLL_PATH = re.compile(r"/(?:responses|interactions)/(?P<id>[^/]+)$")
 BEDROCK_PATHS = {
     "Converse": "/converse",
     "ConverseStream": "/converse-stream",

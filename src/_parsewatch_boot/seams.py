@@ -26,12 +26,13 @@ def _requests(library: str, handler: str, target_of: Function) -> Wrap:
     def wrap(original: Function) -> Function:
         from inspect import iscoroutinefunction
 
-        from _parsewatch_boot.routes import may_ask_a_model, path_of
+        from _parsewatch_boot.routes import POLL_PATH, may_ask_a_model, path_of
 
         def send(*args: Any, **kwargs: Any) -> Any:
             try:
                 method, url = target_of(*args, **kwargs)
-                is_wanted = method.upper() == "POST" and may_ask_a_model(path_of(url))
+                is_poll = method.upper() == "GET" and parsers.listeners and POLL_PATH.search(path_of(url))
+                is_wanted = bool(is_poll) or (method.upper() == "POST" and may_ask_a_model(path_of(url)))
             except MISMATCH as error:
                 is_wanted = False
                 report_moved(library, error)

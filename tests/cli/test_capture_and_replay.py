@@ -5,7 +5,8 @@ import weakref
 from pathlib import Path
 
 import pytest
-from support.answers import CUT, EMPTY, GOOD, INVALID, PROSE, plain_parser, read
+from support.answers import CUT, EMPTY, GOOD, INVALID, PROSE, message, plain_parser, read
+from support.processes import PARSEWATCH, finish, script
 
 import parsewatch as pw
 from parsewatch import testing
@@ -89,9 +90,12 @@ def stored(tmp_path):
     return Path(shutil.copy(STORED, tmp_path / "fixtures"))
 
 
-def test_the_stored_format_opens_whole(stored):
-    (fixture,) = testing.fixtures(stored.parent)
-    assert json.loads(fixture.to_bytes()) == json.loads(STORED.read_text())
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_stored_format_opens_whole(version, tmp_path):
+    path = Path(shutil.copy(STORED.with_name(f"fixture-v{version}.json"), tmp_path))
+    (fixture,) = testing.fixtures(tmp_path)
+    assert json.loads(fixture.to_bytes()) == json.loads(path.read_text())
+    assert testing.replay(fixture).outcome == fixture.outcome
 
 
 def invents(text):
@@ -137,16 +141,63 @@ def test_without_an_expected_count_fewer_items_than_before_is_a_regression(cli):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 2}, "upgrade parsewatch"),
+        ({"format_version": 3}, "upgrade parsewatch"),
         ({"expected_items": -1}, "expected_items"),
         ({"expected_item": 1}, "expected_item"),
-        ({"item_type": "os:getcwd"}, "cannot import the type"),
+        ({"item_type": '{"type": 5}'}, "not a valid"),
     ],
 )
 def test_replay_names_what_is_wrong_with_a_fixture(cli, stored, change, cause):
-    stored.write_text(json.dumps(json.loads(stored.read_text()) | change))
-    (line,) = cli("replay", "fixtures", status=2).splitlines()
-    assert cause in line
+    stored.with_name("a.json").write_text(json.dumps(json.loads(stored.read_text()) | change))
+    output = cli("replay", "fixtures", status=2)
+    assert (cause in output, "1 replayed" in output) == (True, True)
+
+
+def test_a_file_that_is_no_fixture_fails_its_own_test_only(stored):
+    stored.with_name("a.json").write_text("[")
+    assert [bool(testing.replay(each).regression) for each in testing.fixtures(stored.parent)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ['{"who": "Jos\\u00e9 M\\u00fcller\\u0040x"}', message([{"type": "tool_use", "input": {"who": "José Müller@x"}}])],
+)
+def test_redact_sees_text_as_a_person_writes_it(answer, tmp_path):
+    pw.configure(capture=pw.Capture(tmp_path, redact=lambda text: text.replace("José Müller@x", "<name>")))
+    pw.read(answer, key="items")
+    assert [each.text for each in testing.fixtures(tmp_path)] == ['{"who": "<name>"}']
+
+
+CAPTURING = """
+import parsewatch as pw, pydantic
+open("imported", "a").write("!")
+
+class Part(pydantic.BaseModel):
+    qty: int
+
+    @pydantic.field_validator("qty")
+    def is_even(cls, qty):
+        assert qty % 2 == 0
+        return qty
+
+if __name__ == "__main__":
+    import app
+    pw.read("[1]", list[str], step="strings")
+    pw.read('{"qty": "many"}', Part, step="main")
+    pw.read('{"qty": 1}', app.Part, step="validator")
+"""
+
+
+def test_replay_needs_no_type_but_for_its_validators_and_imports_only_what_it_is_told_to(tmp_path):
+    finish(script(tmp_path, CAPTURING), cwd=tmp_path, PARSEWATCH_CAPTURE="fixtures")
+
+    def replayed(*options):
+        (tmp_path / "imported").write_text("")
+        rows = json.loads(finish([*PARSEWATCH, "replay", "fixtures", "--json", *options], cwd=tmp_path).stdout)
+        return {row["step"]: row["verdict"] for row in rows["fixtures"]}, (tmp_path / "imported").read_text()
+
+    assert replayed() == ({"strings": "same", "main": "same", "validator": "skipped"}, "")
+    assert replayed("--schema", "app:Part") == ({"strings": "same", "main": "same", "validator": "same"}, "!")
 
 
 def test_replay_of_nothing_does_not_pass(cli):

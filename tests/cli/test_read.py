@@ -54,9 +54,15 @@ def test_texts_responses_and_batch_results(cli):
         {"custom_id": "3", "response": None, "error": {"code": "batch_expired"}},
         {"custom_id": "4", "result": {"type": "succeeded", "message": message(GOOD)}},
         {"custom_id": "5", "result": {"type": "errored", "error": {"type": "error"}}},
+        {"key": "6", "response": {"candidates": [{"finishReason": "MAX_TOKENS"}]}},
+        {"key": "7", "error": {"code": 3, "message": "no"}},
+        {"status": "", "request": {"contents": []}, "response": {"candidates": [{"finishReason": "SAFETY"}]}},
+        {"status": "Bad request", "request": {"contents": []}, "response": {}},
+        {"recordId": "8", "modelInput": {}, "modelOutput": message(GOOD)},
+        {"recordId": "9", "modelInput": {}, "error": {"errorCode": 400, "errorMessage": "no"}},
     ]
     report = json.loads(cli("read", log(lines), "--by", "model", "--json"))
-    assert report["outcomes"] == {"ok": 4, "truncated": 1, "provider_error": 2, "timeout": 1}
+    assert report["outcomes"] == {"ok": 5, "truncated": 2, "provider_error": 5, "timeout": 1, "filtered": 1}
     assert set(report["groups"]) == {"(none)", "gpt-test", "claude-test"}
 
 

@@ -7,9 +7,9 @@ import atheris
 from pydantic import BaseModel
 
 with atheris.instrument_imports(include=["parsewatch"]):
-    from parsewatch._reading.reader import read_plain, read_reply
+    from parsewatch._reading.reader import read_reply
     from parsewatch._reading.reply import Reply, to_reply
-    from parsewatch._reading.shapes import ANY_JSON, shape_of
+    from parsewatch._reading.shapes import ANY_JSON, Text, shape_of
     from parsewatch._reading.syntax import parse
 
 
@@ -21,12 +21,19 @@ class Item(BaseModel):
 SHAPES = [ANY_JSON, shape_of(None, "items", Item), shape_of(Item, None, None), shape_of(list[int], None, None)]
 
 
+def mend(text):
+    """Crude, so that what it gives is often a change of content."""
+    return json.loads(text.replace("'", '"').replace(",]", "]").replace(",}", "}").replace("*", ""), strict=False)
+
+
 def check(data):
     reply = to_reply(data)
     for shape in SHAPES:
         for reply.stop in (None, "length"):
-            assert read_reply(reply, shape, repair=str).outcome != "other_error"
-    read_plain(reply, str)
+            assert read_reply(reply, shape, repair=mend).outcome != "other_error"
+    reply.stop = None
+    assert read_reply(reply, Text(str)).outcome in ("ok", "empty_response", "oversized")
+    assert read_reply(reply, Text(float)).outcome != "other_error"
     try:
         value = parse(reply.text)
     except ValueError:

@@ -103,7 +103,7 @@ def test_wrapping_does_not_matter(text):
         (f"Example: {OTHER} Answer: {BROKEN}", "malformed_json"),
         (f"{BROKEN} as in {OTHER}", "malformed_json"),
         (f'Example: {OTHER} Answer: {{"Items": []}}', "missing_key"),
-        (f"Example: {json.dumps(ENTRIES)}\nMy answer is []", "ambiguous_json"),
+        (f"Draft: {json.dumps(ENTRIES)}\nMy answer is []", "ambiguous_json"),
         (f'{OTHER}, {{"name": "nut", "qty": 9}}]}}', "malformed_json"),
         (f'"rejected": {json.dumps(ENTRIES)}}}', "malformed_json"),
         (f'{{"draft": {GOOD}, "final": ', "unbalanced_json"),
@@ -115,10 +115,10 @@ def test_wrapping_does_not_matter(text):
         ("I would give [] if I could read it.", "no_json_found"),
         ('{"error": "unreadable scan"}\n[]', "missing_key"),
         ('{"items": null}', "missing_key"),
-        (f"Example: {OTHER}\nAnswer: []", "ambiguous_json"),
+        (f"Draft: {OTHER}\nAnswer: []", "ambiguous_json"),
         (f'Example: {OTHER}\nAnswer: {{"result": {json.dumps(ENTRIES)}}}', "missing_key"),
         (f"{GOOD.replace('items', 'parts')}\nWith none, I would return {EMPTY}.", "missing_key"),
-        (f'{OTHER} {{"name": "nut", "qty": 9}}]}}', "malformed_json"),
+        (f'{OTHER} {{"name": "nut", "qty": 9}}]}}', "missing_key"),
         ('{"items": [{"name": "He said "hi", then left", "qty": 1}]}', "malformed_json"),
         ("items:\n  - name: bolt\n    tags: []", "no_json_found"),
         ("Bolts [x]\nNuts [ ]", "no_json_found"),
@@ -148,11 +148,12 @@ def test_it_never_guesses(text, outcome):
         (r"\frac", "\frac"),
         (r"\(a \neq b\)", None),
         (r"\u12", None),
+        (r"it\'s\tfine", "it's\tfine"),
     ],
 )
 def test_backslashes_and_line_breaks_in_strings(typed, meant):
-    reading = pw.read(f'{{"text": "{typed}", "other": "a\\tb"}}')
-    assert reading.value == (meant and {"text": meant, "other": "a\tb"})
+    reading = pw.read(f'{{"text": "{typed}", "other": "a\\nB"}}')
+    assert reading.value == (meant and {"text": meant, "other": "a\nB"})
     assert reading.outcome == ("ok" if meant else "malformed_json")
 
 
@@ -179,7 +180,8 @@ def test_pick_last_does_not_fall_back_past_a_cut_off_value():
         (json.loads(GOOD), "length", "truncated"),
         (GOOD, "content_filter", "filtered"),
         (GOOD, "refusal", "refused"),
-        (GOOD, "something new", "ok"),
+        (GOOD, "something new", "provider_error"),
+        *[(GOOD, reason, "ok") for reason in ("COMPLETE", "endTurn", "stopstop", "null", 1, object())],
     ],
 )
 def test_the_stop_reason_outranks_parsing(text, reason, outcome):

@@ -1,7 +1,8 @@
 import json
+import re
 
 import json_repair
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from support.answers import Item
 
@@ -57,3 +58,34 @@ def test_no_input_raises_or_is_an_internal_fault(answer):
     for shape in ({}, {"key": "items", "item": Item}, {"schema": Item}):
         assert pw.read(answer, **shape).outcome != "other_error"
     assert pw.read_text(answer, str).outcome in ("ok", "empty_response")
+
+
+words = st.from_regex(r"[a-z]{1,4}( [a-z]{1,3})?", fullmatch=True) | st.integers(-99, 999)
+records = st.lists(st.dictionaries(st.sampled_from(["name", "qty", "size"]), words, min_size=1), min_size=1, max_size=3)
+DAMAGE = [" * 2", " + x", " (or 3)", ",000", "/8", " kg", '"', "'", ",", ":", "", "}", "]", "{", " and", "\n", "None"]
+
+
+def content(text):
+    return re.findall(r"[a-z]+|\d+", text.replace("None", "null").replace("\\n", "\n"))
+
+
+@given(records, st.lists(st.tuples(st.integers(0, 200), st.integers(0, 1), st.sampled_from(DAMAGE)), max_size=3))
+def test_a_repair_never_changes_a_word_or_a_number(entries, damage):
+    inside = json.dumps(entries)[1:-1] + ","
+    for place, removed, added in damage:
+        place %= len(inside)
+        inside = inside[:place] + added + inside[place + removed :]
+    repaired = []
+    reading = pw.read(f'{{"items": [{inside}]}}', repair=lambda text: repaired.append(text) or json_repair.loads(text))
+    assert reading.outcome == "repaired" or damage
+    if reading.outcome == "repaired":
+        assert content(json.dumps(reading.value)) == content(repaired[0])
+
+
+MARKS = ["<|COMPLETE|>", "</s>", "```", "~~~", "\n", " ", "<reason>", "</reasoning>", "{", '["a"]', "json", "`"]
+
+
+@given(st.lists(st.sampled_from(MARKS) | st.text(max_size=3), min_size=1).map("".join).map(str.strip))
+def test_text_with_no_reasoning_block_or_enclosing_fence_reaches_the_parser_as_it_is(text):
+    assume(text and text[0] != "\ufeff" and not re.fullmatch(r"(```|~~~).*\1", text, re.S))
+    assert pw.read_text(text, str).value == text

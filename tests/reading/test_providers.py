@@ -4,6 +4,7 @@ import asyncio
 import json
 
 import pytest
+from pydantic import BaseModel
 from support.answers import (
     CUT,
     ENTRIES,
@@ -88,7 +89,7 @@ def test_the_answer_and_the_model_are_found(answer, model, metrics):
         ({**gemini([{"text": GOOD}]), "promptFeedback": {"blockReason": "BLOCKED_REASON_UNSPECIFIED"}}, "ok"),
         ({**chat(None), "choices": []}, "empty_response"),
         (chat(None, "stop", tool_calls=tool_calls(CUT)), "unbalanced_json"),
-        (chat(None, "tool_calls", tool_calls=tool_calls(GOOD) + tool_calls(DRAFT)), "ambiguous_json"),
+        (chat(None, "tool_calls", tool_calls=tool_calls(GOOD) + tool_calls('{"parts": [1]}')), "missing_key"),
         (response(CUT, "max_output_tokens"), "truncated"),
         (response([{"type": "refusal", "refusal": "No."}]), "refused"),
         ({**response([]), "status": "failed", "error": {"code": "bio_policy"}}, "filtered"),
@@ -120,10 +121,36 @@ def test_failures_are_named(answer, outcome):
         {"type": "error", "message": "a log line that was classified"},
         {"type": "ai", "content": "a topic"},
         {"done": True, "response": "yes"},
+        {"done": True, "model": "a Tesla", "response": "booked"},
+        {"type": "message", "content": "hello", "model": "a Tesla"},
+        {"subject": "she", "predicate": "sent", "object": "response", "model": "a Tesla"},
+        {"stop_reason": "tired", "output": "a report", "model": "a Tesla"},
+        {"kind": "response", "parts": ["a", "b"], "model_name": "a Tesla"},
+        {"status": "completed", "steps": [{"type": "mix"}], "model": "a Tesla"},
+        {"items": [1], "error": {"type": "none", "message": "all well"}},
+        {"error": 0.03},
+        [{"type": "text", "text": "a heading"}],
     ],
 )
-def test_parsed_data_is_not_taken_for_a_response(data):
-    assert pw.read(data).value == data
+def test_parsed_data_is_not_taken_for_a_response(data, metrics):
+    assert (pw.read(data).value, metrics.outcomes(model="unknown")) == (data, {"ok": 1})
+
+
+def test_data_with_only_the_callers_fields_is_no_response_even_in_its_very_form():
+    class Turn(BaseModel):
+        role: str
+        content: str
+
+    turn = Turn(role="assistant", content="Hello.")
+    assert pw.read(turn, Turn).value == pw.read(turn.model_dump(), Turn).value == turn
+
+
+def test_the_entries_of_parallel_calls_add_up_and_objects_do_not():
+    calls = [tool_calls(json.dumps({"items": [entry]}))[0] for entry in (*ENTRIES, {"name": "no qty"})]
+    reading = read(chat(None, "tool_calls", tool_calls=calls))
+    assert ([item.model_dump() for item in reading.items], reading.dropped) == (ENTRIES, 1)
+    assert pw.read(chat(None, "tool_calls", tool_calls=calls)).outcome == "ambiguous_json"
+    assert pw.read(chat(None, "tool_calls", tool_calls=calls[:1] * 2)).value == {"items": ENTRIES[:1]}
 
 
 def bedrock_events(reason):
@@ -140,14 +167,14 @@ def bedrock_events(reason):
         ([*chat_chunks(GOOD), {"object": "chat.completion.chunk", "choices": []}], "ok"),
         (chat_chunks(GOOD, "tool_calls", tool="extract"), "ok"),
         (chat_chunks(CUT, "length"), "truncated"),
-        (chat_chunks(CUT, None), "unbalanced_json"),
+        (chat_chunks(CUT, None), "truncated"),
         (chat_chunks(f"Here: {GOOD}", None), "ok"),
         (chat_chunks(f"For example {DRAFT}. In this order we", None), "truncated"),
         ([*chat_chunks(GOOD, None), {"error": {"message": "overloaded"}}], "provider_error"),
         ([{"type": "response.refusal.delta", "delta": "No."}], "refused"),
         (message_events(GOOD, "tool_use", tool=True), "ok"),
-        (message_events(CUT, None, tool=True), "unbalanced_json"),
-        ([{"type": "response.output_text.delta", "delta": CUT}], "unbalanced_json"),
+        (message_events(CUT, None, tool=True), "truncated"),
+        ([{"type": "response.output_text.delta", "delta": CUT}], "truncated"),
         ([{"type": "response.incomplete", "response": response(CUT, "max_output_tokens")}], "truncated"),
         ([gemini([{"text": GOOD[:9]}], None), gemini([{"text": GOOD[9:]}])], "ok"),
         (bedrock_events("tool_use"), "ok"),

@@ -78,6 +78,13 @@ def test_the_outcome_goes_on_the_span_and_the_trace_id_on_exemplars_and_the_log(
     assert {each.labels["trace_id"] for each in native} == {caplog.records[0].trace_id} == {f"{trace_id:032x}"}
 
 
+def test_a_tracers_own_attributes_are_left_alone_and_ours_follow_the_latest_answer():
+    theirs = {"gen_ai.response.finish_reasons": ("stop", "stop")}
+    with TracerProvider().get_tracer("test").start_as_current_span("extract", attributes=theirs) as span:
+        read(chat(CUT, "length"), model_name="first"), read(chat(CUT, "length"), model_name="second")
+    assert span.attributes.items() >= {**theirs, "gen_ai.response.model": "second"}.items()
+
+
 def test_many_steps_do_not_overflow_the_sdk(bridged):
     reader = bridged(InMemoryMetricReader())
     steps = [pw.watch(f"step-{number}")(read) for number in range(150)]

@@ -133,10 +133,10 @@ SILENT = [
     (agent, tool(MISNAMED, name="final_result"), "missing_key"),
     (instructor_markdown, chat('{"parts": [{"title": "inner"}, {"ti'), "unbalanced_json"),
     (instructor_partial, chat_chunks(CUT, "length", tool="Report"), "truncated"),
-    (json_parser_stream, chat_chunks(CUT, None), "unbalanced_json"),
+    (json_parser_stream, chat_chunks(CUT, None), "truncated"),
     (json_parser_stream, chat_chunks("Nothing to report."), "no_json_found"),
     (function_calling_stream, chat_chunks(CUT, "stop", tool="Report"), "unbalanced_json"),
-    (anthropic_stream, message_events(CUT, None, tool=True), "unbalanced_json"),
+    (anthropic_stream, message_events(CUT, None, tool=True), "truncated"),
 ]
 
 

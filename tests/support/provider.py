@@ -44,7 +44,11 @@ OFFLINE = {
     "AWS_CONFIG_FILE": "/dev/null",
     "AWS_SHARED_CREDENTIALS_FILE": "/dev/null",
     "DO_NOT_TRACK": "1",
+    "HF_HUB_OFFLINE": "1",
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+    "MISTRAL_SDK_TELEMETRY": "false",
+    "OPENAI_AGENTS_DISABLE_TRACING": "1",
 }
 ASK = """
 import json, os, httpx

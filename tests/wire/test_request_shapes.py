@@ -204,7 +204,7 @@ def test_the_worst_choice_names_the_answer(metrics):
     whole = chat(GOOD) | {"choices": [chat(GOOD)["choices"][0], chat(CUT, "length")["choices"][0] | {"index": 1}]}
     second = [chunk | {"choices": [chunk["choices"][0] | {"index": 1}]} for chunk in chat_chunks(PROSE)]
     with pw.watch("step", key="items"):
-        assert pw.read(post(whole, "a").json()).outcome == "ok"
+        assert pw.read(post(whole, "a").json()).outcome == "truncated"
         pw.read(post(whole | {"choices": [whole["choices"][0], chat(PROSE)["choices"][0]]}, "c").json())
         with stream(chat_chunks(GOOD) + second, "b") as streamed:
             streamed.read()

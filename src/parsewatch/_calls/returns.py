@@ -31,11 +31,11 @@ class Yielded(int):
 def read_argument(call: CallState, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
     """Read `answer_arg` before the function runs, since it may change what it is given."""
     assert call.options.argument is not None
-    answer = call.options.argument.among(args, kwargs)
+    answer, shape = call.options.argument.among(args, kwargs), call.options.shape or ANY_JSON
     # A stream or an open file is the function's to consume.
-    if answer is not NOT_PASSED and not (reply := to_reply(answer)).is_foreign:
+    if answer is not NOT_PASSED and not (reply := to_reply(answer, None, shape.fields)).is_foreign:
         handed = Handed(call, reply, Role.ARGUMENT)
-        handed.read(call.options.shape or ANY_JSON)
+        handed.read(shape)
         if handed.attempt is not None:
             call.start_parsing(handed.attempt, handed.attempt.evidence.verdict)
 

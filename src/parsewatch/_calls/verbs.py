@@ -9,8 +9,9 @@ from parsewatch._calls.recall import Role
 from parsewatch._calls.settling import Finding
 from parsewatch._calls.state import CallState, current_call
 from parsewatch._events import UNDERSTOOD, Outcome
-from parsewatch._reading.choice import Pick, Repair
+from parsewatch._reading.choice import Pick
 from parsewatch._reading.reading import AnyReading, Reading
+from parsewatch._reading.repairs import Repair
 from parsewatch._reading.reply import to_reply
 from parsewatch._reading.shapes import ANY_JSON, Shape, Text, shape_of
 from parsewatch._runtime import runtime
@@ -82,11 +83,11 @@ def read(
         repair: A function such as `json_repair.loads`, for malformed JSON that is surely not cut off.
         step: The step to count under, instead of the open call's.
     """
-    shape = shape_of(schema, key, item)
-    check_choices(pick, repair)
     call = current_call.get()
-    handed = Handed(call, to_reply(answer, finish_reason), Role.VERB, step)
-    return handed.read(shape or inherited_shape(call), model_name, pick, repair)
+    shape = shape_of(schema, key, item) or inherited_shape(call)
+    check_choices(pick, repair)
+    handed = Handed(call, to_reply(answer, finish_reason, shape.fields), Role.VERB, step)
+    return handed.read(shape, model_name, pick, repair)
 
 
 def read_text(
@@ -99,8 +100,8 @@ def read_text(
 ) -> Reading[T, Any]:
     """Read an answer that is not JSON, such as a score or a yes or no, and count its outcome.
 
-    `parse` gets the text without reasoning blocks and outer fences. If it raises or returns None, the
-    outcome is `schema_mismatch`; if it returns an empty collection, `empty_result`.
+    `parse` gets the text without <think> blocks and an enclosing fence. If it raises or returns None, it is tried
+    with more wrapping taken off, and then the outcome is `schema_mismatch`. An empty collection is `empty_result`.
     """
     shape = Text(parse)
     return Handed(current_call.get(), to_reply(answer, finish_reason), Role.VERB, step).read(shape, model_name)

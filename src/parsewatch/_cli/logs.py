@@ -9,13 +9,16 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from parsewatch._cli.failure import Failure
-from parsewatch._reading.paths import select
+from parsewatch._reading.paths import select, select_each
 from parsewatch._reading.reply import Reply, from_response, to_reply
 
 # An answer of 16 MiB can take six times that as a JSON string.
 _MAX_LINE_BYTES = 128 * 1024 * 1024
-_BATCH_RESPONSE = "response.body result[type=succeeded].message"
+_BATCH_RESPONSE = "response.body result[type=succeeded].message response model_output"
+# What names the request and what holds its result, for OpenAI, Anthropic, Gemini, Vertex and Bedrock.
+_BATCH_LINE = "custom_id key request.contents model_input record_id", "response result error model_output status"
 _BATCH_FAILURES = {"expired": "server_timeout", "batch_expired": "server_timeout"}
+_BATCH_FAILED = "error result.type response.status_code status.message request.contents"
 _ARRAY = "a JSON array, not JSON Lines; convert it with jq -c '.[]'"
 ABSENT: Any = object()
 
@@ -87,11 +90,11 @@ def lookup(data: Any, path: str) -> Any:
 
 
 def _from_batch(data: dict[str, Any]) -> Reply | None:
-    if "custom_id" not in data or data.keys().isdisjoint(("response", "result", "error")):
+    if not all(select_each(data, _BATCH_LINE)):
         return None
     if reply := next(map(from_response, select(data, _BATCH_RESPONSE)), None):
         return reply
-    if select(data, "response[status_code=true].body.data"):
+    if select(data, "response[status_code=true].body.data model_output") or not select(data, _BATCH_FAILED):
         raise BrokenLine("a batch result that is not a completion")
     kind = next(iter(select(data, "result.type error.code")), "")
     return to_reply(None, _BATCH_FAILURES.get(str(kind), "error"))

@@ -44,12 +44,13 @@ def replay(directory: str, strict: bool, as_json: bool, **import_paths: str | No
             if name in options and not callable(options[name]):
                 raise Failure(f"{import_paths[name]} is not a function")
         for path in progress.track(paths, description="replaying"):
+            if (fixture := load_fixture(path)).flaw:
+                broken.append(fixture.flaw)
+                continue
             try:
-                fixture = load_fixture(path)
-            except ValueError as error:
-                broken.append(str(error))
-            else:
                 replays.append(testing.replay(fixture, **options))
+            except (ValueError, TypeError) as error:
+                broken.append(f"{path}: {error}")
 
     regressions = sum(each.regression is not None for each in replays)
     unreadable = sum(each.outcome is not None and not each.outcome.understood for each in replays)

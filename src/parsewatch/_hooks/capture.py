@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Any
 from parsewatch import _log
 from parsewatch._events import Answer, CallEnd, Content, Outcome, Prompt
 from parsewatch._files import write_atomically
+from parsewatch._hooks.stored_shape import stored_shape
 
 if TYPE_CHECKING:
     from parsewatch._fixtures import Fixture
 
 _SMALLEST_FILE = 4096
+_ESCAPES = re.compile(r"\\[\\/]|(?:\\u[0-9a-fA-F]{4})+")
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,8 @@ class FixtureWriter:
         for name in self._incomplete.intersection(answer.fixture for answer in call.answers):
             self._incomplete.discard(name)
             fixture = load_fixture(self._directory / name)
-            self._write(fixture, {field: value for field, value in fields.items() if not getattr(fixture, field)})
+            if fixture.flaw is None:
+                self._write(fixture, {field: value for field, value in fields.items() if not getattr(fixture, field)})
 
     def _save(self, answer: Answer, content: Content) -> str | None:
         import hashlib
@@ -87,9 +90,7 @@ class FixtureWriter:
             "text": text,
             "model": answer.model,
             "finish_reason": answer.finish_reason,
-            "key": content.key,
-            "schema_type": _describe(content.schema),
-            "item_type": _describe(content.item),
+            **stored_shape(content, outcome),
             "pick": content.pick,
             "is_json": content.is_json,
             "prompt": content.prompt.content,
@@ -107,6 +108,8 @@ class FixtureWriter:
         # The answer is what replay needs most, so it is the last thing to give way.
         if len(content := fixture.to_bytes()) > limit:
             fixture.prompt, fixture.params = None, {}
+        if len(json.dumps(fixture.json_schema, indent=4)) > limit // 2:
+            fixture.json_schema, fixture.needs_type = None, True
         while len(content := fixture.to_bytes()) > limit and fixture.text:
             fixture.text, fixture.is_clipped = fixture.text[: min(limit, len(fixture.text) * 3 // 4)], True
         write_atomically(self._directory / fixture.name, content, 0o600)
@@ -135,17 +138,14 @@ class FixtureWriter:
             return [self._redacted(each) for each in value]
         if hasattr(value, "model_dump"):
             return self._redacted(value.model_dump())
-        redacted = self._settings.redact(str(value)) if self._settings.redact else str(value)
+        if self._settings.redact is None:
+            return str(value)
+        redacted = self._settings.redact(plain := _ESCAPES.sub(_unescaped, str(value)))
         if not isinstance(redacted, str):
             raise TypeError("redact must return a str")
-        return redacted
+        return str(value) if redacted == plain else redacted
 
 
-def _describe(schema: Any) -> str | None:
-    """`module:Name`; a JSON Schema's text; or a description, where the type cannot be imported by name."""
-    if schema is None:
-        return None
-    if isinstance(schema, dict):
-        return json.dumps(schema)
-    is_class = isinstance(schema, type) and not hasattr(schema, "__origin__")
-    return f"{schema.__module__}:{schema.__qualname__}" if is_class else str(schema)[:200]
+def _unescaped(escapes: re.Match[str]) -> str:
+    """JSON needs its escapes only for quotes, backslashes and control characters."""
+    return json.dumps(json.loads(f'"{escapes[0]}"'), ensure_ascii=False)[1:-1]

@@ -2,8 +2,11 @@
 
 import sys
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from parsewatch._events import Answer
+
+_written: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
 
 
 def current_span() -> Any:
@@ -25,9 +28,12 @@ def mark_span(answer: Answer) -> Answer:
             attributes["gen_ai.response.model"] = answer.model
         if answer.finish_reason:
             attributes["gen_ai.response.finish_reasons"] = (answer.finish_reason,)
-        span.set_attributes(attributes)
+        # What a tracer has put there is left alone.
+        there, ours = getattr(span, "attributes", None) or {}, _written.setdefault(span, set())
+        ours.update(key for key in attributes if key not in there)
+        span.set_attributes({key: each for key, each in attributes.items() if key in ours})
         if understood is False:
-            # A later answer overwrites the attributes; the event stays.
+            # A later answer overwrites our attributes; the event stays.
             span.add_event("parsewatch.unreadable_answer", attributes)
     ids = span.get_span_context()
     return answer._replace(span=None, trace={"trace_id": f"{ids.trace_id:032x}", "span_id": f"{ids.span_id:016x}"})

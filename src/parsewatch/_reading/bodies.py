@@ -1,20 +1,17 @@
 """The replies in an HTTP response's body, one for each choice, found as the bytes arrive."""
 
 import io
-import json
-from collections.abc import Iterator
 from typing import Any
 
-from parsewatch._interrupts import pass_interrupt
-from parsewatch._reading.paths import get, select
+from parsewatch._reading.paths import get
+from parsewatch._reading.providers import BODIES
 from parsewatch._reading.reader import MAX_BYTES
-from parsewatch._reading.reply import Reply, from_response
+from parsewatch._reading.reply import Reply, replies_in
 from parsewatch._reading.streams import Assembler
+from parsewatch._reading.syntax import parse_body
 
 # JSON's escapes make a body several times as long as the text in it.
 MAX_BODY_BYTES = 4 * MAX_BYTES
-
-_MAX_CHOICES = 128
 
 
 class Body:
@@ -23,7 +20,7 @@ class Body:
     def __init__(self, *, is_stream: bool) -> None:
         self.is_stream = is_stream
         self._unread = bytearray()
-        self._choices: dict[int, Assembler] = {}
+        self._chunks = Assembler()
         self._whole: list[Reply] = []
         self._has_end_mark = False
         self._has_json = False
@@ -31,7 +28,7 @@ class Body:
 
     @property
     def has_completion(self) -> bool:
-        return bool(self._whole) or any(each.saw_answer for each in self._choices.values())
+        return bool(self._whole) or self._chunks.saw_answer
 
     @property
     def is_unknown_format(self) -> bool:
@@ -45,17 +42,16 @@ class Body:
     @property
     def progress(self) -> object:
         """It changes whenever the replies do."""
-        return len(self._whole), [each.progress for each in self._choices.values() if each.saw_answer]
+        return len(self._whole), self._chunks.progress
 
     @property
     def is_finished(self) -> bool:
         """Whether a stream has said that it is over."""
-        answering = [each for each in self._choices.values() if each.saw_answer]
-        return bool(answering) and (self._has_end_mark or all(each.is_finished for each in answering))
+        return self._chunks.is_finished or (self._has_end_mark and self._chunks.saw_answer)
 
     @property
     def is_oversized(self) -> bool:
-        return len(self._unread) > MAX_BODY_BYTES or sum(each.size for each in self._choices.values()) > MAX_BYTES
+        return len(self._unread) > MAX_BODY_BYTES or self._chunks.size > MAX_BYTES
 
     def add(self, part: bytes | str | dict[str, Any]) -> None:
         """A library may have decoded it, or even parsed it."""
@@ -82,16 +78,14 @@ class Body:
 
     def replies(self) -> list[Reply]:
         """Empty if the body holds no completion, or none so far."""
-        return self._whole or [each.reply() for _, each in sorted(self._choices.items()) if each.saw_answer]
+        return self._whole or self._chunks.replies()
 
     def _add_data(self, data: Any) -> None:
-        if not self.is_stream:
-            self._note(data)
-            self._whole = [reply for _, choice in _by_choice(data) if (reply := from_response(choice))]
-        elif wrapped := select(data, "chunk.bytes"):  # Bedrock wraps a model's own events.
-            self._add_chunk(parse_body(wrapped[0]))
-        else:
+        if self.is_stream:
             self._add_chunk(data)
+        elif isinstance(data, dict):
+            self._note(data)
+            self._whole = replies_in(data, BODIES)
 
     def _add_line(self, line: bytes | bytearray) -> None:
         event = line.removeprefix(b"data:").strip()
@@ -101,37 +95,9 @@ class Body:
             self._add_chunk(parse_body(event.decode(errors="replace")))
 
     def _add_chunk(self, chunk: Any) -> None:
-        self._note(chunk)
-        for index, choice in _by_choice(chunk):
-            if index not in self._choices:
-                self._choices[index] = Assembler()
-            self._choices[index].add(choice)
+        if isinstance(chunk, dict):
+            self._note(chunk)
+            self._chunks.add(chunk)
 
-    def _note(self, data: Any) -> None:
-        if isinstance(data, dict):
-            self._has_json, self._error = True, data.get("error") or self._error
-
-
-def parse_body(body: str | bytes | bytearray) -> Any:
-    """Parsed as the SDKs parse it; None if it is not JSON."""
-    try:
-        return json.loads(body)
-    except (ValueError, RecursionError) as error:
-        pass_interrupt(error)
-        return None
-
-
-def _by_choice(data: Any) -> Iterator[tuple[int, dict[str, Any]]]:
-    """A response or chunk with several choices, as several with one."""
-    if not isinstance(data, dict):
-        return
-    name = "choices" if "choices" in data else "candidates"
-    choices = data.get(name)
-    if not choices or not isinstance(choices, list) or (len(choices) == 1 and not get(choices[0], "index")):
-        yield 0, data
-        return
-    for place, choice in enumerate(choices[:_MAX_CHOICES]):
-        if isinstance(choice, dict):
-            index = choice.get("index")
-            is_numbered = isinstance(index, int) and 0 <= index < _MAX_CHOICES
-            yield choice["index"] if is_numbered else place, {**data, name: [{**choice, "index": 0}]}
+    def _note(self, data: dict[str, Any]) -> None:
+        self._has_json, self._error = True, data.get("error") or self._error

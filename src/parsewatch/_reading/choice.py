@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from parsewatch._events import Outcome
 from parsewatch._reading.context import Standing, is_citation
@@ -13,7 +12,6 @@ from parsewatch._reading.spans import Span
 from parsewatch._reading.tries import holds_data, is_notation, is_try
 
 Pick = Literal["first", "last"]
-Repair = Callable[[str], Any]
 
 _ANNOUNCES = re.compile(r"answer|result|output|json|response|here|list|found|extracted|no \w+|none|nothing")
 _DENIES = re.compile(r"can ?not|can't|unable|\bif\b|=")
@@ -26,7 +24,7 @@ class Candidate(NamedTuple):
 
 def choose(spans: list[Span], shape: Shape, pick: Pick | None) -> tuple[AnyReading, Span | None]:
     """The reading of the answer, and the one span that it rests on, if there is just one."""
-    answers = [span for span in spans if span.standing is Standing.ANSWER]
+    answers = [span for span in spans if span.standing is Standing.ANSWER and not is_notation(span)]
     asides = [span for span in spans if span.standing is Standing.ASIDE and _may_answer(span, shape, answers)]
     candidates = [_candidate(span, shape) for span in answers]
     candidates += [each for span in asides if _was_meant(each := _candidate(span, shape), shape)]
@@ -54,7 +52,7 @@ def _candidate(span: Span, shape: Shape) -> Candidate:
 
 
 def _may_answer(aside: Span, shape: Shape, answers: list[Span]) -> bool:
-    """Whether a list in a sentence is in the running."""
+    """A list in a sentence needs words that announce it, unless there is nothing else that it could be."""
     is_announced = not _DENIES.search(aside.lead) and bool(
         _ANNOUNCES.search(aside.lead) or (shape.key is not None and shape.key.lower() in aside.lead)
     )
@@ -64,7 +62,7 @@ def _may_answer(aside: Span, shape: Shape, answers: list[Span]) -> bool:
         return is_telling or (is_announced and not cites)
     if any(isinstance(span.value, list) for span in answers):
         return not cites
-    # After an example, `Answer: []` is the answer.
+    # After a draft, `Answer: []` is the answer.
     is_last_word = aside.last_at > answers[-1].last_at and aside.lead.endswith(":")
     return shape.key is not None and is_announced and is_last_word and not cites
 
@@ -72,7 +70,8 @@ def _may_answer(aside: Span, shape: Shape, answers: list[Span]) -> bool:
 def _was_meant(aside: Candidate, shape: Shape) -> bool:
     """In prose, a list of which nothing is usable was never meant as the answer."""
     if aside.reading.outcome is Outcome.MALFORMED_JSON:
-        return shape is not ANY_JSON and aside.span.lead.endswith(":") and shape.fit([]).understood
+        is_offered = aside.span.lead.endswith(":") and not is_notation(aside.span)
+        return is_offered and shape is not ANY_JSON and shape.fit([]).understood
     return aside.reading.outcome in (Outcome.OK, Outcome.EMPTY_RESULT, Outcome.UNBALANCED_JSON)
 
 
@@ -98,7 +97,7 @@ def _contenders(candidates: list[Candidate], shape: Shape) -> list[Candidate]:
 
 
 def _best_failure(candidates: list[Candidate], shape: Shape) -> tuple[AnyReading, Span | None]:
-    failures = [each for each in candidates if not each.reading.understood and not is_notation(each.span)]
+    failures = [each for each in candidates if not each.reading.understood]
     if not failures:
         return Reading(Outcome.NO_JSON_FOUND), None
     if failures[-1].span.value is Outcome.UNBALANCED_JSON:

@@ -1,23 +1,9 @@
-"""What the text around a bracket says about it: prose, an aside, a piece of something, or an answer."""
+"""What the words around a value say about it: prose, an aside, an example, or an answer."""
 
 import re
 from enum import IntEnum
 
-_QUOTE = "[\"'“”‘’]"
-_COMMENT = r"//|/\*"
-_NUMBER = r"[-\d.eE+,\s]"
-
-# "{spring restock}" and "[0, 1)" open nothing.
-OBJECT_OPENS = (
-    rf"""\{{(?<!\\boxed\{{)(?=\s*(?:{_QUOTE}|\}}|\Z|\\["n]|\\\Z|{_COMMENT}|#\s|\[\s*[{{"]|\{{{{1,200}}\s*(?:{_QUOTE}|\Z)|\{{{{200}}"""
-    rf"""|(?:(?:\.\.\.|…)\s*)?,\s*"|[\w$@`][^{{}}\[\]:"\n]{{0,60}}(?:"?\s*[:：]|=\s*\[)|\*+"))"""
-)
-ARRAY_OPENS = (
-    rf"""\[(?=\s*(?:[\[\]{{]|{_QUOTE}|\Z|\\["n]|\\\Z|{_COMMENT}|(?:\.\.\.|…)\s*,|\w{{1,40}},\s*\{{\s*{_QUOTE}"""
-    rf"""|(?:true|false|null|True|False|None|NaN)\s*(?:[,\]]|\Z)|(?:t|tr|tru|f|fa|fal|fals|n|nu|nul)\Z"""
-    rf"""|[-\d]{_NUMBER}{{0,400}}?(?:\]|\Z|,\s*(?:["{{\[]|true|false|null|\.\.\.|[tfn][a-z]{{0,3}}\Z))"""
-    rf"""|[-\d]{_NUMBER}{{400}}))"""
-)
+from parsewatch._reading.brackets import HOLDS_OBJECT, QUOTE
 
 _REACH = 80
 _FENCE_OR_TAG = r"(?:``` ?\w*|[\w|/｜]>|\[/?[A-Z_]+\]|\|\w+\||▷|\*\*)"
@@ -26,18 +12,19 @@ _ENDS_LINE = re.compile(r"[\"'`]?[ \t]*(?:\Z|[\r\n<]|``|\*\*|\[/[A-Z_]+\])")
 _ENDS_SENTENCE = re.compile(r"`?\.?[ \t]*(?:\Z|[\r\n])")
 _CITATION = re.compile(r"\[\d{1,4}(?:, ?\d{1,3}){0,9}\]")
 _CITES = re.compile(r"(?:sources?|references?|refs?|citations?|see|notes?)\W*\Z", re.IGNORECASE)
-_HOLDS_OBJECT = re.compile(r"\{\s*[^\s}]|\{\s*\Z")
-_HOLDS_WORDS = re.compile(_QUOTE)
+_HOLDS_WORDS = re.compile(QUOTE)
 _INTRODUCED = re.compile(r"(?::|\bis|\bare)[\s`]*\Z")
-_AFTER_KEY = re.compile(r"""(?P<alone>(?:\A|[\n,{])\s*"[^"\n]*)?"\s*:\s*\Z""")
-_AFTER_ENTRY = re.compile(r"(?:\}|(?<!\d)\])\s*,\Z")
-_MORE_JSON = re.compile(
-    r"""\s*(?:,\s*(?:\{\s*["']|"[^"\n]{0,80}"\s*[,\]])|(?:,\s*)?"[^"\n]{0,80}"\s*:"""
-    r"""|(?P<closer>[}\]])(?:[\s}\]]{0,20}(?P<more>,))?)"""
-    # The rest of a string, which a stray quote ended early.
-    r"""|[^\n{\[]{1,200}"(?:\s*[}\]]|,\s*"[^"\n]{0,80}"\s*:)"""
+_FENCES = re.compile(r"```\w*")
+_SENTENCE_END = re.compile(r"(?<!e\.g)[.!?](?:\s|\Z)")
+_FORMAT = r"(?:format|schema|template|structure)"
+# Each is the very end of a lead. "In the expected format:" and "as in your example:" introduce answers.
+_ILLUSTRATES = re.compile(
+    r"(?:\b(?:for (?:example|instance)|e\.g\.?|such as|something like)(?:,? (?:like (?:this|so)|as follows))?"
+    rf"|(?:\A\W*|\b(?:is|'s|’s) an? )(?:example|sample {_FORMAT})\b(?!.*\b(?:answer|result|solution) is\b)[^:]*"
+    rf"|\A(?!.*\b(?:in|to|using|with) (?:\w+ ){{0,3}}{_FORMAT}).*\b{_FORMAT} "
+    rf"(?:is|was|(?:should|must|would) be|looks like)"
+    rf"(?: (?:this|as follows))?|\A\W*(?:expected|required) (?:\w+ )?{_FORMAT})[,:*]*\Z"
 )
-_EMPTY_TAIL = re.compile(r"\s*,\s*\Z")
 
 
 class Standing(IntEnum):
@@ -50,7 +37,7 @@ class Standing(IntEnum):
 
 
 def standing(text: str, start: int, end: int) -> Standing:
-    if _HOLDS_OBJECT.search(text, start, end):
+    if HOLDS_OBJECT.search(text, start, end):
         return Standing.ANSWER
     before = text[max(0, start - _REACH) : start]
     set_apart = _ENDS_LINE.match(text, end) and _STARTS_LINE.search(before if start <= _REACH else f".{before}")
@@ -67,24 +54,18 @@ def standing(text: str, start: int, end: int) -> Standing:
     return Standing.PROSE
 
 
-def lead(text: str, start: int) -> str:
-    """The words that lead up to `start` on their line, in lower case."""
-    return text[max(0, start - _REACH) : start].rstrip(" \t\r\n`*").rpartition("\n")[2].lower()
+def lead(text: str, start: int, since: int = 0) -> str:
+    """The line of words that leads up to `start`, in lower case. It does not reach back past `since`."""
+    words = _FENCES.sub("", text[max(since, start - 2 * _REACH) : start])
+    return words.rstrip(" \t\r\n`*").rpartition("\n")[2].lower()
+
+
+def is_example(words: str, *, follows_one: bool) -> bool:
+    """Whether the `lead` of a value plainly calls it an example, or what the format is."""
+    if follows_one and words.strip(" ,:") in ("", "or", "and"):
+        return True
+    return _ILLUSTRATES.search(_SENTENCE_END.split(words)[-1]) is not None
 
 
 def is_citation(text: str, start: int, end: int) -> bool:
     return _CITATION.fullmatch(text, start, end) is not None
-
-
-def is_piece(text: str, start: int, end: int) -> bool:
-    """Whether a valid value is part of a larger one, which lost its head or closed too early."""
-    before = text[max(0, start - _REACH) : start].rstrip()
-    after = _MORE_JSON.match(text, end)
-    if before.endswith(",") and _AFTER_ENTRY.search(before):
-        return text[start] == "{" or bool(after or _HOLDS_OBJECT.search(text, start, end))
-    if before.endswith(":") and (key := _AFTER_KEY.search(before)):
-        return bool(after or key["alone"] is not None or _EMPTY_TAIL.match(text, end))
-    if after is None:
-        return False
-    # A closer typed twice takes nothing away from the value.
-    return after["closer"] != text[end - 1] or after["more"] is not None or before.endswith(",")

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from parsewatch._events import Outcome
-from parsewatch._reading.paths import get
+from parsewatch._reading.paths import get, select
 from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reading import FieldErrors
 from parsewatch._reading.reply import Reply, from_data, from_response, to_reply
 from parsewatch._reading.shapes import ANY_JSON, Shape
-from parsewatch._reading.stops import VERDICTS
+from parsewatch._reading.stops import VERDICTS, of_error
 
 _CLASSES = {
     Outcome.TRUNCATED: """
@@ -20,7 +20,7 @@ _CLASSES = {
         pydantic_ai.IncompleteToolCall langchain.IncompleteStreamError""",
     Outcome.FILTERED: """
         openai.ContentFilterFinishReasonError pydantic_ai.ContentFilterError litellm.ContentPolicyViolationError""",
-    Outcome.REFUSED: "langchain.ModelRefusalError langchain.OpenAIRefusalError",
+    Outcome.REFUSED: "langchain.ModelRefusalError langchain.OpenAIRefusalError agents.ModelRefusalError",
     Outcome.EMPTY_RESPONSE: "pydantic_ai.ModelEmptyResponseError",
     Outcome.MALFORMED_JSON: "json.JSONDecodeError simplejson.JSONDecodeError",
     Outcome.SCHEMA_MISMATCH: "pydantic.ValidationError pydantic_core.ValidationError litellm.JSONSchemaValidationError",
@@ -29,16 +29,19 @@ _CLASSES = {
         httpx2.TimeoutException requests.Timeout openai.APITimeoutError anthropic.APITimeoutError
         anthropic.RequestTimeoutError anthropic.GatewayTimeoutError botocore.ReadTimeoutError
         botocore.ConnectTimeoutError langchain.ModelTimeoutError pydantic_ai.ModelTimeoutError
-        pydantic_ai.ModelRequestTimeout dspy.ConnectTimeout dspy.ReadTimeout dspy.WriteTimeout""",
+        pydantic_ai.ModelRequestTimeout dspy.ConnectTimeout dspy.ReadTimeout dspy.WriteTimeout
+        groq.APITimeoutError agents.ModelTimeoutError""",
     Outcome.PROVIDER_ERROR: """
         openai.APIError anthropic.APIError google.APIError ollama.ResponseError langchain.ModelError
-        pydantic_ai.ModelAPIError botocore.ClientError""",
+        pydantic_ai.ModelAPIError botocore.ClientError botocore.ConnectionError botocore.HTTPClientError
+        groq.APIError mistralai.MistralError mistralai.NoResponseError cohere.ApiError
+        litellm.MidStreamFallbackError""",
 }
 # These say less than their cause does, if they have one that is known.
 _WRAPPERS = {
     Outcome.SCHEMA_MISMATCH: """
         langchain.OutputParserException instructor.InstructorRetryException instructor.ResponseParsingError
-        pydantic_ai.UnexpectedModelBehavior""",
+        pydantic_ai.UnexpectedModelBehavior agents.ModelBehaviorError""",
     Outcome.PROVIDER_ERROR: """
         httpx.HTTPError httpx2.HTTPError requests.RequestException aiohttp.ClientError urllib.URLError
         builtins.ConnectionError""",
@@ -46,6 +49,7 @@ _WRAPPERS = {
 _BY_NAME = {name: outcome for outcome, names in _CLASSES.items() for name in names.split()}
 _WRAPPERS_BY_NAME = {name: outcome for outcome, names in _WRAPPERS.items() for name in names.split()}
 _BEDROCK_OPERATIONS = ("Converse", "InvokeModel")
+_OTHER_AWS_SERVICE = re.compile(r"(?!.*(?:bedrock|/model/))\w+://[^/]+(?:\.amazonaws\.com|/.)")
 _ANY_SERVICE = ("builtins", "asyncio", "concurrent", "httpx", "httpx2", "requests", "json", "pydantic", "pydantic_core")
 _NO_COMPLETIONS = re.compile(r"/(?:embeddings|moderations|files|vector_stores|audio|images|batches|count_tokens)\b")
 _LONGEST_CHAIN = 50
@@ -81,9 +85,7 @@ def classify(chain: list[BaseException]) -> Outcome | None:
 
 def of_http_error(status: object, code: object) -> Outcome:
     """`code` is the provider's own name for the error."""
-    if code in ("ModelTimeoutException", 408, 504) or status in (408, 504):
-        return Outcome.TIMEOUT
-    return Outcome.FILTERED if code in ("content_filter", "content_policy_violation") else Outcome.PROVIDER_ERROR
+    return VERDICTS[of_error(status if status in (408, 504) else code)] or Outcome.PROVIDER_ERROR
 
 
 def is_from_model_sdk(chain: list[BaseException]) -> bool:
@@ -145,7 +147,8 @@ def _first_error(error: Any) -> dict[str, Any] | None:
 
 def _is_of_a_model(error: BaseException) -> bool:
     """botocore has one class for every AWS service."""
-    return str(getattr(error, "operation_name", "Converse")).startswith(_BEDROCK_OPERATIONS)
+    is_elsewhere = _OTHER_AWS_SERVICE.match(str(get(getattr(error, "kwargs", None), "endpoint_url")))
+    return not is_elsewhere and str(getattr(error, "operation_name", "Converse")).startswith(_BEDROCK_OPERATIONS)
 
 
 def _from_completion(error: BaseException) -> Outcome | None:
@@ -171,7 +174,7 @@ def _from_class(error: Any) -> Outcome | None:
     if outcome is Outcome.PROVIDER_ERROR:
         if not _is_of_a_model(error):
             return None
-        code = getattr(error, "code", None) or get(get(getattr(error, "response", None), "Error"), "Code")
+        code = next(iter(select(error, "code response.Error.Code body.error.code")), None)
         return of_http_error(getattr(error, "status_code", None), code)
     return outcome
 

@@ -1,6 +1,7 @@
 """Validating an answer against a JSON Schema that the user passed."""
 
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 import jsonschema_rs
@@ -39,6 +40,13 @@ class JsonSchemaValidator:
 
     def for_lists(self) -> Callable[[Any], Any]:
         return lambda entries: [self.validate(entry) for entry in entries]
+
+    def texts_for_containers(self, error: Exception) -> set[str]:
+        """The strings that may stand where an object or a list has to."""
+        errors = (
+            islice(self._validator.iter_errors(error.data), _MOST_ERRORS_LISTED) if isinstance(error, _Invalid) else ()
+        )
+        return {each.instance for each in errors if isinstance(each.instance, str)}
 
     def count(self, error: Exception, into: ErrorCounts) -> None:
         if not isinstance(error, _Invalid):

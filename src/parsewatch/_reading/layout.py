@@ -2,12 +2,15 @@
 
 import difflib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, field
 from typing import Any
 
+from parsewatch._interrupts import pass_interrupt
+
 _LISTS = ("list", "set", "frozenset", "tuple")
+_MOST_TRIES = 30
 _Node = Mapping[str, Any]
 
 
@@ -35,22 +38,30 @@ class Layout:
             return fields_set & self.keys
         return {each.name for each in self.fields if any(key in data for key in each.keys)}
 
-    def misnamed_list(self, value: Any, data: Any) -> str | None:
-        """The path of a list that took its default while the answer has a key almost like it."""
-        if isinstance(data, list) and isinstance(value, list | tuple):
-            return next(filter(None, map(self.misnamed_list, value, data)), None)
-        if not isinstance(data, dict):
-            return None
-        for each in self.fields:
-            if each.is_list and each.keys[0] not in data and each.name not in self.supplied(value, data):
-                strangers = (key for key in data if key not in self.keys or key in each.keys)
-                if any(is_near(stranger, key) for stranger in strangers for key in each.keys):
-                    return each.name
-            elif each.nested.fields:
-                inner = next((data[key] for key in each.keys if key in data), None)
-                if path := each.nested.misnamed_list(field_of(value, each.name), inner):
-                    return f"{each.name}.{path}"
+    def misnamed_list(self, value: Any, data: Any, validate: Callable[[Any], Any]) -> str | None:
+        """The path of a list that took its default, while an unknown key is almost its name or holds its entries."""
+        for tries, (path, corrected) in enumerate(self._suspects(value, data)):
+            if corrected is None or (tries < _MOST_TRIES and _is_valid(corrected, validate)):
+                return path
         return None
+
+    def _suspects(self, value: Any, data: Any) -> Iterator[tuple[str, Any]]:
+        """Each with the data as it would be with an unknown key's entry in the list; or None, if the name tells."""
+        if isinstance(data, list) and isinstance(value, list | tuple):
+            for entry, given in zip(value, data, strict=False):
+                yield from ((path, each and [each]) for path, each in self._suspects(entry, given))
+        for each in self.fields if isinstance(data, dict) else ():
+            key = each.keys[0]
+            if each.is_list and key not in data and each.name not in self.supplied(value, data):
+                for stranger in [name for name in data if name not in self.keys or name in each.keys]:
+                    if any(is_near(stranger, name) for name in each.keys):
+                        yield each.name, None
+                    held = data[stranger].get(key) if isinstance(data[stranger], dict) else data[stranger]
+                    for entry in held[:3] if isinstance(held, list) else ():
+                        yield each.name, {**data, key: [entry]}
+            elif each.nested.fields and (key := next((name for name in each.keys if name in data), "")):
+                for path, inner in each.nested._suspects(field_of(value, each.name), data[key]):
+                    yield f"{each.name}.{path}", inner and {**data, key: inner}
 
 
 class Outline:
@@ -116,6 +127,15 @@ def is_near(written: object, wanted: str) -> bool:
         return False
     one, other = (re.sub(r"[\W_]|list$|array$", "", key.casefold()).removesuffix("s") for key in (written, wanted))
     return one == other or bool(difflib.get_close_matches(one, [other], cutoff=0.8))
+
+
+def _is_valid(data: Any, validate: Callable[[Any], Any]) -> bool:
+    try:
+        validate(data)
+    except Exception as error:
+        pass_interrupt(error)
+        return False
+    return True
 
 
 def _fields_in(node: _Node) -> list[tuple[str, _Node]]:

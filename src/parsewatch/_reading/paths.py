@@ -74,6 +74,12 @@ def get(node: Any, name: str, wire_name: str | None = None) -> Any:
     return extra.get(name) if value is None and extra else value
 
 
+def fields_of(node: Any) -> dict[str, Any]:
+    if isinstance(node, dict):
+        return node
+    return {**getattr(node, "__dict__", {}), **(getattr(node, "__pydantic_extra__", None) or {})}
+
+
 @cache
 def _compile(groups: tuple[str, ...]) -> _Branch:
     root = _Branch("")

@@ -1,9 +1,10 @@
 """Where each provider keeps the parts of a response, and of a stream's chunks. No SDK is imported."""
 
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from parsewatch._reading.paths import first_names, get, select_each
+from parsewatch._reading.paths import fields_of, first_names, get, select, select_each
 
 
 class Format(NamedTuple):
@@ -19,23 +20,31 @@ class Format(NamedTuple):
     stop: str = ""
     """The first reason that tells of a failure wins."""
     refusal: str = ""
-    blocked: str = ""
+    blocked: str = "[amazon-bedrock-guardrailAction=INTERVENED]"
     error: str = ""
+    unfinished: str = ""
+    """Of a whole response: it says that there was more to come."""
     model: str = "model"
     id: str = "id"
     """The field that tells one response from another with the same text."""
     always_stops: bool = False
     """A response with no stop reason is what the SDK made of a stream that broke off."""
     tool_index: str = ""
-    """In a stream: which tool call a fragment of arguments belongs to."""
+    """In a stream: which block a fragment belongs to."""
     not_an_answer: str = ""
-    """In a stream: the tool call that starts here is the provider's own."""
+    """In a stream: the block that starts here is commentary, or a call to the provider's own tool."""
+    has_paths: bool = False
+    """In a stream: arguments may come as values, each with its JSON path."""
 
 
+_MAX_CHOICES = 128
 ARGUMENT_FIELDS = ("arguments", "input", "args", "partial_json", "delta")
 _BUILT_IN_CALLS = (
     "computer_call|shell_call|local_shell_call|apply_patch_call|mcp_approval_request|image_generation_call"
 )
+_RESPONSE_EVENTS = """
+    created output_item.added output_text.delta function_call_arguments.delta reasoning_text.delta
+    reasoning_summary_text.delta"""
 _BLOCK_REASONS = "SAFETY|BLOCKLIST|PROHIBITED_CONTENT|IMAGE_SAFETY|MODEL_ARMOR|JAILBREAK|OTHER"
 
 
@@ -46,8 +55,10 @@ def _chat(choice: str, message: str, *marks: str) -> Format:
         text=f"{message}.content {message}.content.*[type=text].text {choice}.text",
         calls=f"{message}.tool_calls.*.function {message}.tool_calls.*.custom {message}.function_call",
         other=f"{message}.audio {message}.images",
-        # LiteLLM rewrites some failures to "stop", and keeps the original here.
-        stop=f"{choice}.provider_specific_fields.native_finish_reason {choice}.finish_reason",
+        # LiteLLM and OpenRouter rewrite some failures to "stop", and keep the original.
+        stop=f"{choice}.provider_specific_fields.native_finish_reason {choice}.native_finish_reason "
+        f"{choice}.finish_reason",
+        error=f"error {choice}.error x_groq.error",
         refusal=f"{message}.refusal",
         tool_index=f"{message}.tool_calls.*.index",
     )
@@ -68,15 +79,20 @@ def _langchain(kind: str, calls: str) -> Format:
     )
 
 
-_FIRST_CHOICE = "choices.*[index=]"
-_FIRST_CANDIDATE = "candidates.*[index=]"
+_OLLAMA = Format(
+    ("done", "model done_reason", "message.role message.content response"),
+    text="message.content response",
+    calls="message.tool_calls.*.function",
+    stop="done_reason",
+    unfinished="[done=]",
+)
 _FINAL_MESSAGES = "output.*[type=message][phase=|final_answer].content.*"
 
 RESPONSES = (
     _chat("choices.0", "choices.0.message", "[object=chat.completion|text_completion]"),
     # Anthropic
     Format(
-        ("[type=message][role=assistant|]", "content", "stop_reason usage model"),
+        ("[type=message][role=assistant|]", "content", "content.0.type stop_reason usage.input_tokens"),
         text="content.*[type=text].text",
         calls="content.*[type=tool_use]",
         stop="stop_reason",
@@ -84,7 +100,7 @@ RESPONSES = (
     ),
     # OpenAI Responses
     Format(
-        ("[object=response]",),
+        ("[object=response]", "output status"),
         text=f"{_FINAL_MESSAGES}[type=output_text].text",
         calls="output.*[type=function_call|custom_tool_call]",
         other=f"output.*[type={_BUILT_IN_CALLS}]",
@@ -100,57 +116,71 @@ RESPONSES = (
             "candidates.0.content.parts candidates.0.finish_reason prompt_feedback.block_reason "
             "usage_metadata.prompt_token_count usage_metadata.total_token_count",
         ),
-        text=f"{_FIRST_CANDIDATE}.content.parts.*[thought=].text",
-        calls=f"{_FIRST_CANDIDATE}.content.parts.*.function_call",
-        other=f"{_FIRST_CANDIDATE}.content.parts.*.inline_data",
-        stop=f"{_FIRST_CANDIDATE}.finish_reason",
+        text="candidates.0.content.parts.*[thought=].text",
+        calls="candidates.0.content.parts.*.function_call",
+        other="candidates.0.content.parts.*.inline_data",
+        stop="candidates.0.finish_reason",
         blocked=f"prompt_feedback[block_reason={_BLOCK_REASONS}]",
         model="model_version",
+        has_paths=True,
     ),
     # Bedrock Converse
     Format(
-        ("stop_reason", "output"),
+        ("stop_reason", "output.message.role output.message.content.0 usage.input_tokens"),
         text="output.message.content.*.text output.message.content.*.citations_content.content.*.text",
-        calls="output.message.content.*.tool_use",
+        calls="output.message.content.*.tool_use[type=|tool_use]",
         stop="stop_reason",
     ),
     # Ollama, whose chunks have the same form
+    _OLLAMA._replace(marks=(*_OLLAMA.marks, "created_at done_reason eval_count total_duration message.role")),
+    # llama.cpp's own, whose chunks have the same form
+    Format(("stop_type tokens_predicted id_slot", "content"), text="content", stop="stop_type"),
+    # Gemini's Interactions
     Format(
-        ("done", "model done_reason", "message.role message.content response"),
-        text="message.content response",
-        calls="message.tool_calls.*.function",
-        stop="done_reason",
+        ("[object=interaction] steps.*[type=model_output|function_call] usage.total_input_tokens", "status"),
+        text="steps.*[type=model_output].content.*[type=text].text outputs.*[type=text].text",
+        calls="steps.*[type=function_call] outputs.*[type=function_call]",
+        other="steps.*[type=model_output].content.*[type=image|audio|video]",
+        stop="status",
     ),
+    # Llama and Titan on Bedrock
+    Format(("generation_token_count", "generation"), text="generation", stop="stop_reason"),
+    Format(("input_text_token_count", "results"), text="results.0.output_text", stop="results.0.completion_reason"),
     # pydantic-ai
     Format(
-        ("[kind=response]", "parts"),
+        ("[kind=response]", "parts", "parts.0.part_kind timestamp"),
         text="parts.*[part_kind=text].content",
         calls="parts.*[part_kind=tool-call]",
         stop="finish_reason",
+        unfinished="[state=incomplete|interrupted|suspended]",
         model="model_name",
     ),
     # Servers that speak Chat and leave `object` out; then one choice, and one message, on their own.
     _chat(
         "choices.0",
         "choices.0.message",
-        "choices.0.message.role choices.0.message.content choices.0.finish_reason",
+        "choices.0.message.role choices.0.message.content choices.0.finish_reason choices.0.error.message",
     ),
-    # Those two and an error name no model, so a `model` beside them is a parsed answer's own text.
+    # Those two name no model, so a `model` beside them is a parsed answer's own text. Cohere's form is a choice's.
     _chat("", "message", "message[role=assistant]", "finish_reason")._replace(model=""),
     _chat("choice", "", "[role=assistant]", "content tool_calls refusal")._replace(model=""),
-    # An error body, as in a batch result or in the middle of a stream
-    Format(("error.message", "error.type error.status"), error="error", model=""),
+    Format(("[object=error]", "message", "code"), error="message", model=""),
 )
+# What a model's own address sent is no parsed answer, so less has to mark it.
+BODIES = (*RESPONSES, _OLLAMA)
+_ERROR_FIELDS = {"error", "type", "id", "object", "request_id", "user_id", "error_type", "created"}
+_BLOCKS = """
+    *[type=thinking].thinking *[type=redacted_thinking].data *[type=tool_use|server_tool_use|mcp_tool_use].input"""
 
 CHUNKS = (
     _chat(
-        _FIRST_CHOICE,
-        f"{_FIRST_CHOICE}.delta",
-        "[object=chat.completion.chunk|text_completion] choices.0.delta",
+        "choices.0",
+        "choices.0.delta",
+        "[object=chat.completion.chunk|text_completion] choices.0.delta x_groq.error",
     ),
     # Anthropic
     Format(
-        ("[type=message_start|content_block_start|content_block_delta|message_delta]",),
+        ("[type=message_start|content_block_start|content_block_delta|message_delta|message_stop]",),
         text="delta[type=text_delta].text",
         calls="content_block[type=tool_use] delta[type=input_json_delta]",
         stop="delta.stop_reason",
@@ -160,10 +190,12 @@ CHUNKS = (
     ),
     # OpenAI Responses. Its last event holds the whole response, which replaces these.
     Format(
-        ("[type=response.output_text.delta|response.function_call_arguments.delta]",),
+        (f"[type={'|'.join(f'response.{each}' for each in _RESPONSE_EVENTS.split())}]",),
         text="[type=response.output_text.delta].delta",
         calls="[type=response.function_call_arguments.delta]",
+        model="response.model",
         tool_index="output_index",
+        not_an_answer="item[phase=commentary]",
     ),
     # Bedrock Converse
     Format(
@@ -172,14 +204,33 @@ CHUNKS = (
         calls="content_block_start.start.tool_use content_block_delta.delta.tool_use",
         stop="message_stop.stop_reason",
         tool_index="content_block_start.content_block_index content_block_delta.content_block_index",
+        not_an_answer="content_block_start.start.tool_use[type=server_tool_use]",
     ),
-    *RESPONSES,
-    Format(("error [type=error]",), error="error type"),
+    # Cohere
+    Format(
+        ("[type=message-start|content-start|content-delta|tool-call-start|tool-call-delta|message-end]",),
+        text="delta.message.content.text",
+        calls="delta.message.tool_calls.function",
+        stop="delta.finish_reason",
+        error="delta.error",
+        tool_index="index",
+    ),
+    # Gemini's Interactions
+    Format(
+        ("[event_type=interaction.created|step.start|step.delta|interaction.completed]",),
+        text="step[type=model_output].content.*[type=text].text delta[type=text].text",
+        calls="step[type=function_call] delta[type=arguments_delta]",
+        stop="[event_type=interaction.completed].interaction.status",
+        model="interaction.model",
+        tool_index="index",
+    ),
+    *BODIES,
+    Format(("error [type=error]",), error="error type", model=""),
     Format(("[type=response.refusal.delta]",), refusal="delta"),
 )
 LAST_EVENT = "[type=response.completed|response.incomplete|response.failed].response"
-# The openai SDK's stream helper wraps each chunk in an event.
-WRAPPED_CHUNK = "[type=chunk].chunk"
+# By the openai SDK's stream helper, by Mistral's SDK, and by Bedrock, which leaves it as JSON.
+WRAPPED_CHUNK = "[type=chunk].chunk data[choices=true] chunk.bytes"
 
 
 def format_of(node: Any, formats: tuple[Format, ...]) -> Format | None:
@@ -194,7 +245,33 @@ def _marking_keys() -> set[str]:
 
 
 def unwrap(response: Any) -> Any:
-    """The message inside what LangChain returns with `include_raw=True`."""
-    if isinstance(response, dict) and "parsing_error" in response:
-        return get(response, "raw")
+    """The message in what LangChain returns with `include_raw=True`, or one around a list of content blocks."""
+    if isinstance(response, dict):
+        return get(response, "raw") if "parsing_error" in response else response
+    # Dicts with a type and a text could as well be an answer's entries.
+    if isinstance(response, list) and response and get(response[0], "type"):
+        is_sdks = not isinstance(response[0], dict) and fields_of(response[0]).keys() >= {"type", "text"}
+        if (is_sdks and get(response[0], "type") == "text") or select(response, _BLOCKS):
+            return {"type": "message", "content": response, "stop_reason": "end_turn"}
     return response
+
+
+def error_in(body: Any) -> Any:
+    """The error, if the body is nothing else."""
+    error = body.get("error") if isinstance(body, dict) and body.keys() <= _ERROR_FIELDS else None
+    return error if error and (isinstance(error, str) or get(error, "message")) else None
+
+
+def by_choice(node: Any) -> Iterator[tuple[int, Any]]:
+    """A response or chunk with several choices, as several with one."""
+    name = "choices" if (choices := get(node, "choices")) else "candidates"
+    choices = choices or get(node, name)
+    if not choices or not isinstance(choices, list) or (len(choices) == 1 and not get(choices[0], "index")):
+        yield 0, node
+        return
+    for place, choice in enumerate(choices[:_MAX_CHOICES]):
+        index = get(choice, "index")
+        yield (
+            index if isinstance(index, int) and 0 <= index < _MAX_CHOICES else place,
+            {**fields_of(node), name: [choice]},
+        )

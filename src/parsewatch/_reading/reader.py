@@ -7,16 +7,19 @@ from typing import Any
 from parsewatch._events import Outcome
 from parsewatch._interrupts import pass_interrupt
 from parsewatch._reading import stops
-from parsewatch._reading.choice import Pick, Repair, choose
+from parsewatch._reading.choice import Pick, choose
+from parsewatch._reading.plain import read_plain
 from parsewatch._reading.reading import AnyReading, Reading, RepairedToNothing
+from parsewatch._reading.repairs import Repair, changes_only_syntax
 from parsewatch._reading.reply import NO_DATA, Reply
-from parsewatch._reading.shapes import Shape, Text, whole
+from parsewatch._reading.shapes import Shape, Text
 from parsewatch._reading.spans import Scan, Span
 from parsewatch._reading.syntax import parse, parse_as_typed, parse_if_whole
 
 MAX_BYTES = 16 * 1024 * 1024
 
 _SURELY_SMALL = MAX_BYTES // 4
+_UNFINISHED = (Outcome.UNBALANCED_JSON, Outcome.NO_JSON_FOUND, Outcome.EMPTY_RESPONSE)
 _SCALAR = re.compile(r'".*"|-?\d[\d.eE+-]*|true|false|null', re.DOTALL)
 _NO_WORDS = re.compile(r"""(?:[\s`"']|<\w{1,30}>){0,100}""")
 _LEFTOVER = re.compile(r'"\s*[:,}\]]|\{\s*["\']')
@@ -24,7 +27,15 @@ _ELISION = re.compile(r"[,\[]\s*(?:(?://|/\*|#)\s*)?(?:\.\.\.|…)")
 
 
 def read_reply(reply: Reply, shape: Shape, pick: Pick | None = None, repair: Repair | None = None) -> AnyReading:
-    """Read a reply. No reply makes this raise."""
+    """Read a reply. Of several choices it gives the first, unless another fails. No reply makes this raise."""
+    reading = _read_choice(reply, shape, pick, repair)
+    for choice in reply.other_choices:
+        if reading.understood and (other := _read_choice(choice, shape, pick, repair)).outcome.understood is False:
+            return other
+    return reading
+
+
+def _read_choice(reply: Reply, shape: Shape, pick: Pick | None, repair: Repair | None) -> AnyReading:
     try:
         if isinstance(shape, Text):
             return _unfinished(reply) or _read_plain(reply, shape.parse)
@@ -38,7 +49,9 @@ def read_reply(reply: Reply, shape: Shape, pick: Pick | None = None, repair: Rep
             return _read_broken_off(reply, shape, pick)
         if reply.arguments:
             return _read_arguments(reply, shape, pick, repair)
-        return _read_text(reply.text, shape, pick, repair)
+        reading = _read_text(reply.text, shape, pick, repair)
+        is_other = reply.has_other_output and reading.outcome in (Outcome.EMPTY_RESPONSE, Outcome.NO_JSON_FOUND)
+        return Reading(Outcome.UNVERIFIED) if is_other else reading
     except Exception as error:
         # Parsed data can hold any object, and that object's methods can raise.
         pass_interrupt(error)
@@ -64,17 +77,9 @@ def _unfinished(reply: Reply) -> AnyReading | None:
 def _read_plain(reply: Reply, parse_text: Callable[[str], Any]) -> AnyReading:
     if reply.is_foreign:
         return Reading(Outcome.OTHER_ERROR)
-    text = reply.written()
-    if _is_oversized(text):
-        return Reading(Outcome.OVERSIZED)
-    if not (body := Scan(text).body()):
-        return Reading(Outcome.EMPTY_RESPONSE)
-    try:
-        value = parse_text(body)
-    except Exception as error:
-        pass_interrupt(error)
-        value = None
-    return Reading(Outcome.SCHEMA_MISMATCH) if value is None else whole(value)
+    if not (text := reply.written()) and (reply.has_other_output or any(reply.tools)):
+        return Reading(Outcome.UNVERIFIED)
+    return Reading(Outcome.OVERSIZED) if _is_oversized(text) else read_plain(text, parse_text)
 
 
 def _read_broken_off(reply: Reply, shape: Shape, pick: Pick | None) -> AnyReading:
@@ -83,16 +88,24 @@ def _read_broken_off(reply: Reply, shape: Shape, pick: Pick | None) -> AnyReadin
         return Reading(Outcome.TRUNCATED)
     text = reply.written()
     reading = _read_text(text, shape, pick, None)
+    if reading.outcome in _UNFINISHED:
+        return Reading(Outcome.TRUNCATED)
     if not reading.understood or text.rstrip().endswith(("}", "]", "`", ">", ".", "!", "?")):
         return reading
     return _complete_before_limit(reply, shape) or Reading(Outcome.TRUNCATED)
 
 
 def _read_arguments(reply: Reply, shape: Shape, pick: Pick | None, repair: Repair | None) -> AnyReading:
-    first, *others = reply.arguments
-    if not others and not isinstance(first, str):
-        return shape.fit(first)
-    return _read_text(reply.written(), shape, pick, repair)
+    """Each call is read alone, and one that fails names the answer. `pick` chooses among them instead."""
+    if (pick and len(reply.arguments) > 1) or not (any(reply.tools) or any(each != "" for each in reply.arguments)):
+        return _read_text(reply.written(), shape, pick, repair)
+    readings = [
+        _read_text(each or "{}", shape, pick, repair) if isinstance(each, str) else shape.fit(each)
+        for each in reply.arguments
+    ]
+    if failed := next((each for each in readings if not each.understood), None):
+        return failed
+    return readings[0] if all(each == readings[0] for each in readings[1:]) else shape.join(readings)
 
 
 def _read_text(text: str, shape: Shape, pick: Pick | None, repair: Repair | None) -> AnyReading:
@@ -106,7 +119,7 @@ def _read_text(text: str, shape: Shape, pick: Pick | None, repair: Repair | None
         if value is not Outcome.MALFORMED_JSON:
             return Reading(value) if type(value) is Outcome else shape.fit(value)
 
-    found = Scan(text)
+    found = Scan(text, shape.key)
     if found.is_too_deep:
         return Reading(Outcome.OVERSIZED)
     reading, span = choose(found.spans, shape, pick)
@@ -144,16 +157,16 @@ def _is_whole(span: Span, found: Scan, body: str) -> bool:
 def _repaired(source: str, shape: Shape, repair: Repair) -> AnyReading | None:
     try:
         data = repair(source)
-        reading = shape.fit(parse(data) if isinstance(data, str) else data)
+        data = parse(data) if isinstance(data, str) else data
+        if not changes_only_syntax(source, data):
+            return None
+        reading = shape.fit(data)
     except Exception as error:
         pass_interrupt(error)
         return None
     if reading.outcome is Outcome.OK:
         return Reading(Outcome.REPAIRED, reading.value, reading.items, reading.offered, reading.field_errors)
-    # A repairer that gives up also returns an empty value, so the answer itself must show an empty list.
-    if reading.outcome is Outcome.EMPTY_RESULT and re.search(r"\[\s*\]", source):
-        return RepairedToNothing(Outcome.REPAIRED, reading.value)
-    return None
+    return RepairedToNothing(Outcome.REPAIRED, reading.value) if reading.outcome is Outcome.EMPTY_RESULT else None
 
 
 def _complete_before_limit(reply: Reply, shape: Shape) -> AnyReading | None:

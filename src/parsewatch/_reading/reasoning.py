@@ -7,7 +7,7 @@ _NAMES = (
     r"(?:\w{1,12}:)?think(?:ing)?|thoughts?|(?:thought|thinking|reasoning)_process|chain_of_thought|reason(?:ing)?"
     r"|reflection|scratch_?pad|analysis|(?:inner_|internal_)?monologue"
 )
-_FINAL_CHANNEL = r"<\|channel\|>final"
+_FINAL_CHANNEL = r"<\|channel\|>final(?:<\|message\|>)?"
 # Opening and closing markers other than <name> and </name>.
 _PAIRS = {
     r"\[think\]": r"\[/think\]",
@@ -25,6 +25,7 @@ _LOOSE_PAIRS = {
     r"```(?:think(?:ing)?|thoughts?|reasoning)\n": r"\n```(?=[ \t]*(?:\n|\Z))",
 }
 
+_PLAIN_TAG = re.compile(r"</?(?!(?:\w+:)?think(?:ing)?\b|details|channel)\w", re.IGNORECASE)
 _MID_SENTENCE = re.compile(r"[a-z] [ ,.][a-z ]| ``[ ,.]")
 
 OPENERS = (rf"<(?:{_NAMES})(?:\s[^<>]{{0,200}}(?<!/))?>", *_PAIRS, *_LOOSE_PAIRS)
@@ -42,6 +43,11 @@ def block_end(text: str, opener: str, start: int) -> int:
         if not depth:
             return marker.end()
     return len(text)
+
+
+def may_be_asked_for(marker: str) -> bool:
+    """Models write <think> and control tokens unasked, and any other tag when the prompt tells them to."""
+    return _PLAIN_TAG.match(marker) is not None
 
 
 def is_mention(text: str, marker: re.Match[str]) -> bool:

@@ -2,13 +2,13 @@
 
 import dataclasses
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from parsewatch._interrupts import pass_interrupt
 from parsewatch._reading import stops
-from parsewatch._reading.paths import get, select_each
-from parsewatch._reading.providers import ARGUMENT_FIELDS, RESPONSES, Format, format_of, unwrap
+from parsewatch._reading.paths import fields_of, get, select, select_each
+from parsewatch._reading.providers import ARGUMENT_FIELDS, RESPONSES, Format, by_choice, error_in, format_of, unwrap
 
 NO_DATA: Any = object()
 
@@ -18,12 +18,13 @@ class Reply:
 
     stop: str | None = None
     model: str | None = None
-    id: object = None
+    id: str | None = None
     arguments: tuple[Any, ...] = ()
     tools: tuple[str | None, ...] = ()
     """The name of the tool that each of `arguments` is for."""
     has_other_output: bool = False
     """Audio, an image, or a call to one of the provider's own tools."""
+    other_choices: tuple["Reply", ...] = ()
     data: Any = NO_DATA
     is_foreign = False
     """Not an answer of any kind that we know, such as an open file."""
@@ -39,7 +40,7 @@ class Reply:
         parts = (self.data,) if self.data is not NO_DATA else self.arguments
         if not any(part != "" for part in parts):
             return self.text
-        return "\n".join(part if isinstance(part, str) else json.dumps(part, default=str) for part in parts)
+        return "\n".join(part if isinstance(part, str) else _as_json(part) for part in parts)
 
     def length(self) -> int | None:
         """In characters; None for data that came parsed."""
@@ -48,17 +49,39 @@ class Reply:
         return len(self.written()) if all(isinstance(part, str) for part in self.arguments) else None
 
 
-def to_reply(answer: Any, finish_reason: object = None) -> Reply:
-    reply = Reply(answer) if isinstance(answer, str) else _from_object(answer)
+def _as_json(data: Any) -> str:
+    return json.dumps(data, default=str, ensure_ascii=False)
+
+
+def to_reply(answer: Any, finish_reason: object = None, fields: Collection[str] = ()) -> Reply:
+    """Data that has only `fields`, those of the caller's own type, is no response however like one it looks."""
+    reply = Reply(answer) if isinstance(answer, str) else _from_object(answer, fields)
     if finish_reason is not None and not stops.VERDICTS.get(reply.stop or ""):
         reply.stop = stops.normalise(finish_reason)
     return reply
 
 
-def from_response(response: Any, formats: tuple[Format, ...] = RESPONSES) -> Reply | None:
+def from_response(response: Any) -> Reply | None:
     """The reply in a provider's response; None if it is not one."""
-    where = format_of(response, formats)
-    return None if where is None else extract(response, where)
+    replies = replies_in(response, RESPONSES)
+    return as_one(replies) if replies else None
+
+
+def replies_in(response: Any, formats: tuple[Format, ...]) -> list[Reply]:
+    """One for each choice."""
+    if (where := format_of(response, formats)) is None:
+        error = error_in(response)
+        return [to_reply("", stops.of_error(get(error, "code")))] if error else []
+    replies = [extract(choice, where) for _, choice in by_choice(response)]
+    for reply in replies:
+        if where.unfinished and not stops.VERDICTS.get(reply.stop or "") and select(response, where.unfinished):
+            reply.stop = "incomplete"
+    return replies
+
+
+def as_one(choices: list[Reply]) -> Reply:
+    choices[0].other_choices = tuple(choices[1:])
+    return choices[0]
 
 
 def extract(response: Any, where: Format) -> Reply:
@@ -67,19 +90,19 @@ def extract(response: Any, where: Format) -> Reply:
     reply = Reply("".join([part for part in texts if isinstance(part, str)]))
     if calls:
         reply.arguments, reply.tools = tuple(map(_arguments_of, calls)), tuple(map(_tool_of, calls))
-    reply.has_other_output = any(others)
-    reply.id = get(response, where.id) if where.id else None
+    if where.id and isinstance(name := get(response, where.id), str):
+        reply.id = name
     if models and isinstance(models[0], str):
         reply.model = models[0]
     if any(refusals):
         reply.stop = "refusal"
     elif blocked:
         reply.stop = "content_filter"
-    elif errors:
-        reply.stop = "error"
+    elif any(errors):
+        reply.stop = stops.of_error(get(next(filter(None, errors)), "code"))
     elif reasons:
-        reasons = [stops.normalise(reason) for reason in reasons]
-        reply.stop = next((reason for reason in reasons if stops.VERDICTS.get(reason)), reasons[-1])
+        reply.stop = stops.worst(reasons)
+    reply.has_other_output = any(others) or reply.stop in stops.NOTHING_ASKED
     reply.may_be_cut = where.always_stops and not reasons
     return reply
 
@@ -93,16 +116,16 @@ def _tool_of(call: Any) -> str | None:
     return name if isinstance(name, str) else None
 
 
-def _from_object(answer: Any) -> Reply:
+def _from_object(answer: Any, fields: Collection[str] = ()) -> Reply:
     if answer is None:
         return Reply("")
     if isinstance(answer, bytes | bytearray | memoryview):
         # Invalid bytes become surrogates, which spoil a value but not the prose around it.
         return Reply(str(answer, "utf-8", "surrogateescape"))
     try:
-        if isinstance(answer, list) and answer and getattr(answer[0], "type", None) in ("text", "thinking", "tool_use"):
-            answer = {"type": "message", "content": answer, "stop_reason": ""}  # Anthropic's `message.content`
-        return from_response(unwrap(answer)) or from_data(answer)
+        sample = answer[0] if fields and isinstance(answer, list) and answer else answer
+        is_callers = fields and (given := fields_of(sample)) and all(name in fields for name in given)
+        return (None if is_callers else from_response(unwrap(answer))) or from_data(answer)
     except Exception as error:
         pass_interrupt(error)
         return _foreign()

@@ -8,15 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 from parsewatch._events import Outcome
 from parsewatch._interrupts import pass_interrupt
+from parsewatch._reading.encoded import decoded, validate_decoding
 from parsewatch._reading.layout import field_of, is_near
 from parsewatch._reading.reading import AnyReading, ErrorCounts, Reading
-from parsewatch._reading.syntax import parse_as_typed
 
 if TYPE_CHECKING:
     from parsewatch._reading.json_schema import JsonSchemaValidator
     from parsewatch._reading.validation import TypeValidator
 
     Validator = TypeValidator | JsonSchemaValidator
+
+_ARGUMENTS = {"arguments", "args", "parameters", "params", "input", "tool_input", "action_input", "function"}
+_ENVELOPE = {*_ARGUMENTS, "name", "tool", "tool_name", "action", "type", "id", "call_id", "index"}
 
 
 class Shape:
@@ -28,6 +31,8 @@ class Shape:
     validator: "Validator | None" = None
     names: Collection[str] = ()
     """Keys that mark an object as a try at this shape. With none, every object is one."""
+    fields: Collection[str] = ()
+    """The keys that the caller's type has."""
     is_bare_list = False
     entry_names: tuple[str, ...] = ()
     """The keys that every entry has."""
@@ -43,6 +48,10 @@ class Shape:
     def meaning(self, data: Any) -> Any:
         """The part of a fitting value that two values must share to be the same answer."""
         return data
+
+    def join(self, readings: list[AnyReading]) -> AnyReading:
+        """Of tool calls that all fit, and differ."""
+        return Reading(Outcome.AMBIGUOUS_JSON)
 
     def is_try(self, data: Any) -> bool:
         return isinstance(data, dict) and any(is_near(key, name) for key in data for name in self.names)
@@ -60,6 +69,7 @@ class Entries(Shape):
         self.names = () if key is None else (key,)
         self.validator = None if item is None else _validator(item, "item")
         self._validate_all = None
+        self.fields = self.validator.outline.layout.keys if self.validator else ()
         if self.validator:
             outline = self.validator.outline
             fields = outline.layout.fields
@@ -74,6 +84,8 @@ class Entries(Shape):
             return Reading(Outcome.MISSING_KEY if isinstance(data, dict | list) else Outcome.NO_JSON_FOUND)
         if not entries:
             return whole([])
+        if entries is data and (self.fields or self.key) and _is_call(data, self.fields):
+            return Reading(Outcome.MISSING_KEY)
         errors: ErrorCounts | None = None
         try:
             kept = self._validate_all(entries) if self._validate_all else _not_blank(entries)
@@ -93,20 +105,28 @@ class Entries(Shape):
         if self.key is None or not isinstance(data, dict):
             return data
         entries = data.get(self.key)
-        return _decode_list(entries) if isinstance(entries, str) else entries
+        return decoded(entries) if isinstance(entries, str) else entries
+
+    def join(self, readings: list[AnyReading]) -> AnyReading:
+        kept, offered = [item for each in readings for item in each.items], sum(each.offered for each in readings)
+        errors = sum((Counter(each.field_errors) for each in readings), Counter[tuple[str, str]]())
+        outcome = Outcome.REPAIRED if any(each.outcome is Outcome.REPAIRED for each in readings) else Outcome.OK
+        return Reading(outcome if kept or not offered else Outcome.ALL_CANDIDATES_INVALID, kept, kept, offered, errors)
 
     def _validate_each(self, validator: "Validator", entries: list[Any], errors: ErrorCounts) -> list[Any]:
         layout, kept = validator.outline.layout, []
         for entry in entries:
             try:
-                item = validator.validate(entry)
+                item, entry = validate_decoding(validator, entry)
             except Exception as error:
                 pass_interrupt(error)
                 validator.count(error, errors)
                 continue
             if self._accepts_anything and isinstance(entry, dict) and not layout.supplied(item, entry):
                 errors["(root)", "no_known_field"] += 1
-            elif validator.outline.has_defaulted_list and (path := layout.misnamed_list(item, entry)):
+            elif validator.outline.has_defaulted_list and (
+                path := layout.misnamed_list(item, entry, validator.validate)
+            ):
                 errors[path, "missing"] += 1
             else:
                 kept.append(item)
@@ -123,7 +143,7 @@ class Schema(Shape):
         self.validator = _validator(schema, "schema")
         outline = self.validator.outline
         fields = [] if outline.is_list else outline.layout.fields
-        self.names = outline.layout.keys
+        self.names = self.fields = outline.layout.keys
         self._fields, self.is_bare_list = fields, outline.is_list
         self._accepts_anything = bool(fields) and not any(each.is_required for each in fields)
         if key is None and len(fields) == 1 and fields[0].is_list:
@@ -136,9 +156,11 @@ class Schema(Shape):
 
     def fit(self, data: Any) -> AnyReading:
         is_bare_list = bool(self._keys) and isinstance(data, list)
+        if self.fields and _is_call(data, self.fields):
+            return Reading(Outcome.MISSING_KEY if self._keys else Outcome.SCHEMA_MISMATCH)
         data = self.meaning(data)
         try:
-            value = self.validator.validate(data)
+            value, data = validate_decoding(self.validator, data)
         except Exception as error:
             pass_interrupt(error)
             errors: ErrorCounts = Counter()
@@ -150,7 +172,7 @@ class Schema(Shape):
         outline = self.validator.outline
         if self._list and isinstance(data, dict) and self.key not in outline.layout.supplied(value, data):
             return Reading(Outcome.MISSING_KEY, field_errors={(str(self.key), "missing"): 1})
-        if outline.has_defaulted_list and (path := outline.layout.misnamed_list(value, data)):
+        if outline.has_defaulted_list and (path := outline.layout.misnamed_list(value, data, self.validator.validate)):
             return Reading(Outcome.MISSING_KEY, field_errors={(path, "missing"): 1})
         is_hollow = self._accepts_anything and isinstance(data, dict) and not outline.layout.supplied(value, data)
         if is_hollow or (outline.has_all_default_model and _holds_hollow_model(value)):
@@ -173,7 +195,7 @@ class Schema(Shape):
             return {self._keys[0]: data}
         for key in self._keys if isinstance(data, dict) else ():
             if isinstance(data.get(key), str):
-                return {**data, key: _decode_list(data[key])}
+                return {**data, key: decoded(data[key])}
         return data
 
     def is_among(self, keys: Collection[str]) -> bool:
@@ -269,10 +291,10 @@ def _wraps(entries: list[Any], key: str) -> bool:
     return any(isinstance(text, str) and f'"{key}":' in text for text in texts)
 
 
-def _decode_list(text: str) -> Any:
-    try:
-        entries = parse_as_typed(text)
-    except ValueError as error:
-        pass_interrupt(error)
-        return text
-    return entries if isinstance(entries, list) else text
+def _is_call(data: Any, known: Collection[str]) -> bool:
+    """Whether it is a tool call's envelope, or a list of them, and the shape does not ask for one."""
+    call = data[0] if isinstance(data, list) and data else data
+    if not isinstance(call, dict) or not call.keys() <= _ENVELOPE:
+        return False
+    arguments = [key for key in call.keys() & _ARGUMENTS if key not in known]
+    return len(call) > 1 and any(isinstance(call[key], dict) or str(call[key]).startswith("{") for key in arguments)

@@ -7,8 +7,10 @@ from typing import Any
 from parsewatch._events import Outcome
 from parsewatch._interrupts import pass_interrupt
 from parsewatch._reading import reasoning
-from parsewatch._reading.context import ARRAY_OPENS, OBJECT_OPENS, Standing, is_piece, lead, standing
-from parsewatch._reading.syntax import find_end, mask_escapes, parse_as_typed, parse_if_whole
+from parsewatch._reading.brackets import ARRAY_OPENS, OBJECT_OPENS, is_piece
+from parsewatch._reading.context import Standing, is_example, lead, standing
+from parsewatch._reading.enclosures import Enclosures
+from parsewatch._reading.syntax import find_end, find_end_anyhow, mask_escapes, parse_as_typed, parse_if_whole
 
 
 def _any_case(markers: tuple[str, ...]) -> list[str]:
@@ -49,12 +51,16 @@ class Span:
 class Scan:
     """Every value outside the reasoning, in order. Nothing inside a value, even a broken one, is looked at."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, key: str | None = None, *, keeps_tags: bool = False) -> None:
+        """`keeps_tags`: a tag that the prompt may have asked for, such as <reasoning>, is only text."""
         self._text = text = reasoning.with_plain_markers(text)
+        self._enclosures = Enclosures(text, key)
+        self._last_end = 0
+        self._was_example = False
         self._masked = ""
         self._last_closer = max(text.rfind("}"), text.rfind("]")) + 1
         self._valid_until = 0
-        self._plain_shots = self._marker_shots = _LONG_SHOTS
+        self._whole_parses_left = self._marker_searches_left = self._recounts_left = _LONG_SHOTS
         self._found: dict[tuple[str, Standing, bool, str], Span] = {}
         self._visible: list[str] = []
         self.is_too_deep = False
@@ -64,6 +70,8 @@ class Scan:
             start, position = match.span()
             if position - start == 1:
                 position = self._take_value(start)
+                continue
+            if keeps_tags and reasoning.may_be_asked_for(match[0]):
                 continue
             closes = _CLOSER.match(text, start)
             if reasoning.is_mention(text, match) and not (closes and _OPENS_LATER.match(text, position)):
@@ -103,11 +111,15 @@ class Scan:
             self.is_too_deep = True
             return end
 
-        rank = standing(text, start, end)
+        rank, words = standing(text, start, end), ""
+        if rank:
+            words = lead(text, start, self._last_end)
+            self._last_end, self._was_example = end, is_example(words, follows_one=self._was_example)
+            rank = Standing.PROSE if self._was_example or self._enclosures.hold(start, end) else rank
         if not rank and not isinstance(value, Outcome):
             return end
         source, piece = text[start:end], is_piece(text, start, end)
-        words = lead(text, start) if rank is Standing.ASIDE else ""
+        words = words if rank is Standing.ASIDE else ""
         if span := self._found.get((source, rank, piece, words)):
             span.last_at = start
             return end
@@ -115,21 +127,24 @@ class Scan:
             value = _parse(source)
         if not isinstance(value, Outcome):
             value = Outcome.MALFORMED_JSON if piece else value
-        elif self._marker_shots and (closer := _closer_in_draft(text, start, end, self._valid_until)):
-            self._marker_shots -= 1
+        elif self._marker_searches_left and (closer := _closer_in_draft(text, start, end, self._valid_until)):
+            self._marker_searches_left -= 1
             return closer
         self._found[source, rank, piece, words] = Span(source, value, rank, start, start, piece, words)
         return end
 
     def _delimit(self, start: int) -> tuple[Any, int]:
         """The value (None if it is not parsed yet) or its flaw, and its end."""
-        if self._plain_shots and start < self._last_closer:
-            self._plain_shots -= 1
+        if self._whole_parses_left and start < self._last_closer:
+            self._whole_parses_left -= 1
             value = parse_if_whole(self._text[start : self._last_closer])
             if value is not Outcome.MALFORMED_JSON:
                 self._valid_until = self._last_closer - _LONGEST_MARKER
                 return value, len(self._text) if value is Outcome.UNBALANCED_JSON else self._last_closer
         end = find_end(self._without_escapes(), start)
+        if end is Outcome.UNBALANCED_JSON and self._recounts_left and start < self._last_closer:
+            self._recounts_left -= 1
+            end = find_end_anyhow(self._text, start) or end
         if isinstance(end, Outcome):
             return end, len(self._text)
         is_mismatched = self._text[start] + self._text[end - 1] not in ("{}", "[]")

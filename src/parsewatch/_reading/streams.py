@@ -1,13 +1,16 @@
 """Putting a streamed answer back together."""
 
 import codecs
+import copy
 from typing import Any
 
-from parsewatch._reading.paths import select
-from parsewatch._reading.providers import CHUNKS, LAST_EVENT, WRAPPED_CHUNK, Format, format_of
+from parsewatch._reading.partial_arguments import add_piece
+from parsewatch._reading.paths import get, select
+from parsewatch._reading.providers import CHUNKS, LAST_EVENT, WRAPPED_CHUNK, Format, by_choice, format_of
 from parsewatch._reading.reader import MAX_BYTES
-from parsewatch._reading.reply import Reply, extract, from_response
-from parsewatch._reading.stops import VERDICTS
+from parsewatch._reading.reply import Reply, as_one, extract, from_response
+from parsewatch._reading.stops import UNRECOGNISED, VERDICTS
+from parsewatch._reading.syntax import parse_body
 
 _MAX_TOOL_CALLS = 1000
 
@@ -16,31 +19,68 @@ class Assembler:
     """Takes a provider's chunks, or plain text or bytes, and keeps only what the reader needs."""
 
     def __init__(self) -> None:
+        self._choices = {0: _Choice()}
+
+    @property
+    def saw_answer(self) -> bool:
+        return any(each.saw_answer for each in self._choices.values())
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether the provider has given each choice its stop reason."""
+        finished = [each.is_finished for each in self._choices.values() if each.saw_answer]
+        return bool(finished) and all(finished)
+
+    @property
+    def progress(self) -> object:
+        """It changes whenever the replies do."""
+        return [each.progress for each in self._choices.values()]
+
+    @property
+    def size(self) -> int:
+        return sum(each.size for each in self._choices.values())
+
+    def add(self, chunk: Any) -> None:
+        for index, part in by_choice(chunk):
+            if index not in self._choices:
+                self._choices[index] = _Choice()
+            if not self._choices[index].add(part) and (inner := select(part, WRAPPED_CHUNK)):
+                self.add(parse_body(inner[0]) if isinstance(inner[0], bytes) else inner[0])
+
+    def replies(self) -> list[Reply]:
+        """Empty until a provider's chunk has come."""
+        return [each.reply() for _, each in sorted(self._choices.items()) if each.saw_answer]
+
+    def reply(self) -> Reply:
+        return as_one(self.replies() or [self._choices[0].reply()])
+
+
+class _Choice:
+    def __init__(self) -> None:
         self.saw_answer = False
         self._text: list[str] = []
         self._arguments: dict[Any, list[Any]] = {}
         self._tools: dict[Any, str | None] = {}
-        self._ignored_tools: set[Any] = set()
+        self._ignored: set[Any] = set()
         self._has_other_output = False
         self._formats: tuple[Format, ...] = CHUNKS
         self.size = 0
         self._stop: str | None = None
         self._model: str | None = None
-        self._id: object = None
+        self._id: str | None = None
         self._whole: Reply | None = None
         self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
 
     @property
     def is_finished(self) -> bool:
-        """Whether the provider has given its stop reason."""
-        return self._stop in VERDICTS or self._whole is not None
+        return self._stop not in (None, UNRECOGNISED) or self._whole is not None
 
     @property
     def progress(self) -> object:
-        """It changes whenever `reply` would."""
         return self.size, self._stop, len(self._arguments), id(self._whole)
 
-    def add(self, chunk: Any) -> None:
+    def add(self, chunk: Any) -> bool:
+        """Returns whether it is in a form that we know."""
         if isinstance(chunk, str | bytes):
             self._keep(self._text, chunk if isinstance(chunk, str) else self._decoder.decode(chunk))
         elif where := format_of(chunk, self._formats):
@@ -50,25 +90,39 @@ class Assembler:
         elif last := select(chunk, LAST_EVENT):
             self.saw_answer = True
             self._whole = from_response(last[0])
-        elif inner := select(chunk, WRAPPED_CHUNK):
-            self.add(inner[0])
+        else:
+            return False
+        return True
 
     def _add_delta(self, chunk: Any, where: Format) -> None:
         delta = extract(chunk, where)
         self._model, self._id = delta.model or self._model, delta.id or self._id
-        if delta.stop and not VERDICTS.get(self._stop or ""):
+        if delta.stop and (self._stop == UNRECOGNISED or not VERDICTS.get(self._stop or "")):
             self._stop = delta.stop
         self._has_other_output |= delta.has_other_output
-        self._keep(self._text, delta.text)
-        if not (delta.arguments or where.not_an_answer):
-            return
+        if where.not_an_answer and select(chunk, where.not_an_answer):
+            self._ignored.update(select(chunk, where.tool_index))
+        if not self._ignored or self._ignored.isdisjoint(select(chunk, where.tool_index)):
+            self._keep(self._text, delta.text)
+            if delta.arguments and len(self._arguments) <= _MAX_TOOL_CALLS:
+                if where.has_paths:
+                    self._add_values(chunk, where)
+                else:
+                    self._add_fragments(delta, chunk, where)
+
+    def _add_values(self, chunk: Any, where: Format) -> None:
+        for call in select(chunk, where.calls):
+            if (tool := get(call, "name")) or not self._arguments:
+                index = len(self._arguments)
+                self._tools[index], self._arguments[index] = tool, [copy.deepcopy(get(call, "args") or {})]
+            for piece in select(call, "partial_args.*") if self.size <= MAX_BYTES else ():
+                self.size += len(str(select(piece, "json_path string_value")))
+                add_piece(self._arguments[len(self._arguments) - 1][0], piece)
+
+    def _add_fragments(self, delta: Reply, chunk: Any, where: Format) -> None:
         indexes = select(chunk, where.tool_index)
-        if select(chunk, where.not_an_answer):
-            self._ignored_tools.update(indexes)
         for place, (tool, fragment) in enumerate(zip(delta.tools, delta.arguments, strict=True)):
             index = indexes[min(place, len(indexes) - 1)] if indexes else 0
-            if index in self._ignored_tools or len(self._arguments) > _MAX_TOOL_CALLS:
-                continue
             if indexes and fragment == {}:  # Anthropic opens a call with this, and its text follows.
                 fragment = ""
             if isinstance(fragment, str):

@@ -9,7 +9,8 @@ from parsewatch._reading.spans import Span
 _TYPE_WORD = r"(?:str|string|int|integer|float|number|bool|boolean)\b"
 _PLACEHOLDER = re.compile(rf"\.\.\.|…|<[^<>]{{1,40}}>|:\s*{_TYPE_WORD}")
 _DATA = re.compile(rf"""[:\[]\s*(?:["'](?!{_TYPE_WORD})[^."'<…_]|-?\d|true|false)""")
-_KEY = re.compile(r"""["'“”]\s*[:：]|\{\s*[$@`*]*[A-Za-z_]\w+[`*]*\s*[:=]""")
+_KEY = re.compile(r"""["'“”]\s*[:：]|[{\n][ \t]*[$@`*]*[A-Za-z_]\w+[`*]*\s*[:=]""")
+_VERDICT = re.compile(r"\[\[[^\[\]{',]*\]\]")
 
 
 def is_try(span: Span, shape: Shape, *, wants_list: bool = False) -> bool:
@@ -35,6 +36,8 @@ def holds_data(span: Span) -> bool:
 
 
 def is_notation(span: Span) -> bool:
-    """Mathematics or code in prose, such as `{x : x > 0}` or `{'a', 'b'}`: not even broken JSON."""
+    """Mathematics or code in prose, such as `{x : x > 0}`, `{'a', 'b'}` or `[[A>B]]`: not even broken JSON."""
     source = span.source
-    return span.value is Outcome.MALFORMED_JSON and source[0] == "{" and '"' not in source and not _KEY.search(source)
+    if span.value is not Outcome.MALFORMED_JSON or '"' in source:
+        return False
+    return not _KEY.search(source) if source[0] == "{" else _VERDICT.fullmatch(source) is not None

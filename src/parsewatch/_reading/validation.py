@@ -13,6 +13,8 @@ from parsewatch._reading.reading import ErrorCounts
 
 # An application's own error type is free text, which could quote the answer.
 _KNOWN_ERRORS = frozenset(get_args(ErrorType))
+_CONTAINERS = ("model", "model_attributes", "dataclass", "dict", "list", "set", "frozen_set", "tuple")
+_NO_CONTAINER = {f"{kind}_type" for kind in _CONTAINERS}
 _MOST_ERRORS_LISTED = 10_000
 
 
@@ -39,6 +41,13 @@ class TypeValidator:
             # Strict mode takes a string for a date or an enum only when it knows the input is JSON.
             return lambda data: adapter.validate_json(to_json(data))
         return adapter.validator.validate_python
+
+    def texts_for_containers(self, error: Exception) -> set[str]:
+        """The strings that stand where an object or a list has to."""
+        if not isinstance(error, ValidationError) or error.error_count() > _MOST_ERRORS_LISTED:
+            return set()
+        errors = error.errors(include_url=False, include_context=False)
+        return {each["input"] for each in errors if each["type"] in _NO_CONTAINER and isinstance(each["input"], str)}
 
     def count(self, error: Exception, into: ErrorCounts) -> None:
         if not isinstance(error, ValidationError):

@@ -4,15 +4,15 @@ import re
 from functools import cached_property
 from typing import Any
 
-from _parsewatch_boot.routes import COMMON_PATH, MODELS_PATH
+from _parsewatch_boot.routes import COMMON_PATH, MODELS_PATH, NAMING_PATH
 from parsewatch._calls.wording import scalars
 from parsewatch._events import Outcome, Prompt
-from parsewatch._reading.bodies import parse_body
 from parsewatch._reading.declared import Declared
 from parsewatch._reading.paths import get, select, select_each
 from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reply import Reply
 from parsewatch._reading.shapes import ANY_JSON, Shape
+from parsewatch._reading.syntax import parse_body
 from parsewatch._wire.quoted import quoted_schema
 
 _READABLE_PATH = re.compile(r"(?:/completions|/responses|/messages|enerateContent|/converse)/?$")
@@ -39,6 +39,7 @@ _ANY_JSON = """
     response_format.*[mime_type=application/json] text.format[type=json_object] [format=json]
     generation_config[response_mime_type=application/json] structured_outputs[json_object=true]
     generation_config.response_format.text[mime_type=application/json]"""
+_PAUSED_TURN = "0[role=assistant].content.*[type=server_tool_use|mcp_tool_use|compaction]"
 _NOT_JSON = "generation_config[response_mime_type=text/x.enum]"
 _TOOLS = (
     "tools.*.function tools.*.custom tools.*.function_declarations.* tools.* functions.* tool_config.tools.*.tool_spec"
@@ -74,7 +75,8 @@ class ModelRequest:
         has_prompt = isinstance(self._prompt, list | str | dict)
         if MODELS_PATH.search(self._path):
             return has_prompt or not self._body  # We cannot read a body that is streamed or compressed.
-        names_a_model = isinstance(self._body.get("model") or self._body.get("anthropic_version"), str)
+        name = self._body.get("model") or self._body.get("anthropic_version") or self._body.get("agent")
+        names_a_model = isinstance(name, str) or NAMING_PATH.search(self._path) is not None
         return has_prompt and names_a_model and COMMON_PATH.search(self._path) is not None
 
     @property
@@ -152,6 +154,11 @@ class ModelRequest:
         """The messages, after whatever the provider keeps of earlier ones."""
         kept = select(self._body, _KEPT_BY_PROVIDER)
         return [repr(kept), *self.messages] if kept else self.messages
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether it asks for the rest of an answer that the provider paused."""
+        return bool(select(self._body, "continuation_token") or select(self.messages[-1:], _PAUSED_TURN))
 
     @cached_property
     def prefill(self) -> str:

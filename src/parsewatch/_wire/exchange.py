@@ -21,10 +21,13 @@ from parsewatch._calls.state import CallState, current_call
 from parsewatch._events import Outcome, Request
 from parsewatch._interrupts import is_interrupt
 from parsewatch._reading import exceptions
-from parsewatch._reading.bodies import MAX_BODY_BYTES, Body, parse_body
+from parsewatch._reading.bodies import MAX_BODY_BYTES, Body
 from parsewatch._reading.reply import Reply
 from parsewatch._reading.shapes import Shape
+from parsewatch._reading.stops import PENDING
+from parsewatch._reading.syntax import parse_body
 from parsewatch._runtime import runtime
+from parsewatch._wire import background
 from parsewatch._wire.asking import ModelRequest, copy_of
 from parsewatch._wire.judging import Judged, judge
 from parsewatch._wire.sites import step_of
@@ -54,6 +57,7 @@ class Exchange:
     _deadline: Deadline | None = None
     _body: Body | None = None
     _asked: ModelRequest | None = None
+    _polled: "Exchange | None" = None
     _may_answer = False
     _status = 0
     _progress: object = None
@@ -95,6 +99,8 @@ class Exchange:
         if self._asked is not None and self._asked.asks_a_model:
             _sending.set(self._sending)
             self._begin()
+        elif polled := background.polled_at(self._path):
+            self._polled, self._may_answer = polled, True
         elif self._call is not None and self._is_models_client:
             self._may_answer = is_post and "embed" not in self._path.lower()
             self._count_request(runtime.meter(self._call.options.step).label, asks_a_model=False)
@@ -240,12 +246,23 @@ class Exchange:
         if body.progress == self._progress:
             return
         self._progress, self._revisions, choices = body.progress, self._revisions + 1, body.replies()
+        if self._polled is not None:
+            self._polled._take(choices)
+        elif self._attempt is not None or (choices[0].stop and choices[0].written()):
+            self._take(choices)
+
+    def _take(self, choices: list[Reply]) -> None:
         if self._attempt is None:
-            if not (choices[0].stop and choices[0].written()):
-                return
             self._begin()
-        assert self._asked is not None
-        self._complete(*judge(choices, self._asked, self._watched_shape))
+        assert self._asked is not None and self._attempt is not None
+        judged, parts = judge(choices, self._asked, self._watched_shape)
+        if judged.reply.stop not in PENDING or judged.reply.id is None:
+            background.forget(judged.reply.id)
+            self._complete(judged, parts)
+        elif self._attempt.is_in_flight:  # It stays so for as long as the application polls.
+            background.remember(judged.reply.id, self)
+            self._is_closed, self._waits_since = lambda: False, clock.now()
+            book.receive(self._attempt, lambda sent: sent.listen(self), {"reply": judged.reply, "own": judged.finding})
 
     def _complete(self, judged: Judged, parts: tuple[str, ...]) -> None:
         if self._attempt is None:

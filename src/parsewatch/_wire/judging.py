@@ -10,7 +10,7 @@ from parsewatch._reading.declared import MISNAMED, Declared, Wrapped
 from parsewatch._reading.reader import read_reply, read_unchecked
 from parsewatch._reading.reply import Reply
 from parsewatch._reading.shapes import ANY_JSON, Shape
-from parsewatch._reading.stops import PAUSES
+from parsewatch._reading.stops import PAUSES, VERDICTS
 from parsewatch._wire.asking import ModelRequest
 
 _SEVERITY = {False: 2, None: 1, True: 0}
@@ -43,7 +43,10 @@ def _judge_choice(choice: Reply, request: ModelRequest, watched: Shape | None) -
     if choice.stop in PAUSES or (choice.has_other_output and not choice.arguments and _is_whole(choice)):
         yield Judged(choice, Finding(Outcome.UNVERIFIED), True)
     elif not choice.arguments:
-        yield Judged(choice, _judge_text(choice, request, watched), False)
+        finding = _judge_text(choice, request, watched)
+        # The rest of an answer need not be readable alone.
+        is_rest = finding.is_failure and not VERDICTS.get(choice.stop or "") and request.goes_on
+        yield Judged(choice, Finding(Outcome.UNVERIFIED) if is_rest else finding, False)
     else:
         for call in _tool_calls(choice):
             if not request.offers(call.tools[0]) and _is_whole(choice):

@@ -3,21 +3,23 @@
 import inspect
 import json
 import os
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from parsewatch._events import Outcome, UnreadableAnswer
 from parsewatch._fixtures import Fixture, fixture_paths, load_fixture
-from parsewatch._imports import load
 from parsewatch._reading.exceptions import causes, classify
 from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reading import AnyReading, Reading
 from parsewatch._reading.reply import Reply, from_response, to_reply
-from parsewatch._reading.shapes import ANY_JSON, shape_of
+from parsewatch._reading.shapes import ANY_JSON, Shape, shape_of
 from parsewatch.testing._running import Run, count_items, run
 
 _NO_ANSWER = (Outcome.TIMEOUT, Outcome.PROVIDER_ERROR, Outcome.OTHER_ERROR)
+_BY_SHAPE = (Outcome.SCHEMA_MISMATCH, Outcome.MISSING_KEY, Outcome.AMBIGUOUS_JSON)
+_NO_VALUE = {each for each in Outcome if each.understood is False and each not in _BY_SHAPE}
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,10 @@ class Replay:
 
 
 def fixtures(directory: str | os.PathLike[str]) -> list[Fixture]:
-    """The captured answers in a directory, for `pytest.mark.parametrize(..., ids=str)`."""
+    """The captured answers in a directory, for `pytest.mark.parametrize(..., ids=str)`.
+
+    A file that cannot be read gives a fixture with a `flaw`, whose replay is a regression.
+    """
     return [load_fixture(path) for path in fixture_paths(directory)]
 
 
@@ -49,31 +54,36 @@ def replay(
 ) -> Replay:
     """Run a fixture through `parser(text)`, through `call(prompt, **params)`, or else through the reader.
 
-    `schema` or `item` replace the type that the fixture names. It is a regression if the item count is not
+    `schema` or `item` replace the shape that the fixture holds. It is a regression if the item count is not
     the fixture's `expected_items`; or, where that is not set, if there are fewer items than at the time,
     the function now raises, or an answer that was understood no longer is.
     """
     if parser is not None and call is not None:
         raise TypeError("pass parser= or call=, not both")
+    if fixture.flaw is not None:
+        return Replay(fixture, regression=fixture.flaw)
     if reason := _cannot_replay(fixture, parser, call):
         return Replay(fixture, skipped=reason)
 
-    def read(reply: Reply) -> AnyReading:
-        types = (schema, item) if schema or item else map(_load_type, (fixture.schema_type, fixture.item_type))
-        whole, entry = types
-        return read_reply(reply, shape_of(whole, fixture.key, entry) or ANY_JSON, fixture.pick)
+    def read(reply: Reply) -> Replay:
+        shape, is_whole = (shape_of(schema, fixture.key, item), True) if schema or item else _shape_in(fixture)
+        reading = read_reply(reply, shape or ANY_JSON, fixture.pick)
+        if is_whole or reading.outcome in _NO_VALUE:
+            return _compare(fixture, reading=reading)
+        option, name = ("--item", fixture.item_type) if fixture.item_type else ("--schema", fixture.schema_type)
+        return Replay(fixture, skipped=f"it needs the type {name}; name that with {option}, as module:Name")
 
     if parser is not None:
         return _compare(fixture, run(lambda: parser(fixture.text)))
     if call is None:
-        return _compare(fixture, reading=read(to_reply(fixture.text, fixture.finish_reason)))
+        return read(to_reply(fixture.text, fixture.finish_reason))
     try:
         inspect.signature(call).bind(fixture.prompt, **fixture.params)
     except TypeError as error:
         raise TypeError(f"the call must take (prompt, **params): {error}") from None
     ran = run(lambda: call(fixture.prompt, **fixture.params))
     is_answer = isinstance(ran.returned, str | bytes) or from_response(ran.returned) is not None
-    return _compare(fixture, reading=read(to_reply(ran.returned))) if is_answer else _compare(fixture, ran)
+    return read(to_reply(ran.returned)) if is_answer else _compare(fixture, ran)
 
 
 def _cannot_replay(fixture: Fixture, parser: object, call: object) -> str | None:
@@ -86,15 +96,27 @@ def _cannot_replay(fixture: Fixture, parser: object, call: object) -> str | None
     return "it is not JSON; pass a parser" if parser is None and not fixture.is_json else None
 
 
-def _load_type(path: str | None) -> Any:
-    if path is None:
-        return None
-    if path.startswith("{"):
-        return json.loads(path)
-    # A fixture is only data: it may name a type to validate with, and nothing else.
-    if path.startswith("__main__:") or "<locals>" in path or not isinstance(loaded := load(path), type):
-        raise ValueError(f"cannot import the type {path}; name it with --schema or --item, as module:Name")
-    return loaded
+def _shape_in(fixture: Fixture) -> tuple[Shape | None, bool]:
+    """And whether it is all that the answer was read against."""
+    name = fixture.item_type or fixture.schema_type or ""
+    exact = json.loads(name) if name.startswith("{") else _if_imported(name)
+    given = exact or fixture.json_schema
+    shape = shape_of(None, fixture.key, given) if fixture.item_type else shape_of(given, fixture.key, None)
+    return shape, bool(exact or not name or (given and not fixture.needs_type))
+
+
+def _if_imported(path: str) -> type | None:
+    """A fixture is only data, and makes nothing be imported."""
+    module, _, name = path.partition(":")
+    found: Any = sys.modules.get(module)
+    for part in name.split("."):
+        found = getattr(found, "__dict__", {}).get(part)
+    return found if isinstance(found, type) and _is_for_data(found) else None
+
+
+def _is_for_data(found: type) -> bool:
+    has_fields = hasattr(found, "model_fields") or hasattr(found, "__dataclass_fields__")
+    return has_fields or hasattr(found, "__total__") or found in (str, int, float, bool, list, dict)
 
 
 def _compare(fixture: Fixture, ran: Run | None = None, reading: AnyReading | None = None) -> Replay:

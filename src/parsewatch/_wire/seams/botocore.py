@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from _parsewatch_boot.routes import BEDROCK_PATHS
-from parsewatch._reading.bodies import parse_body
+from parsewatch._reading.syntax import parse_body
 from parsewatch._runtime import runtime
 from parsewatch._wire.exchange import Exchange
 from parsewatch._wire.proxy import Proxy

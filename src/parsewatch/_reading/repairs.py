@@ -1,0 +1,113 @@
+"""Whether a repair changed nothing but syntax.
+
+Its keys and values are laid over the source in order. Each has to stand there as it is, with only syntax between.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from parsewatch._reading.syntax import with_valid_escapes
+
+Repair = Callable[[str], Any]
+
+_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\["\\/bfnrt]')
+_COMMENT = r"//[^\n]*|#[^\n]*|/\*.*?\*/"
+# An empty list or object is a value, and no mere syntax.
+_BETWEEN = re.compile(rf"(?:[\s,;，}}\])]+|\{{(?!\s*\}})|[\[(](?!\s*[\])])|{_COMMENT})*", re.DOTALL)
+_AFTER_KEY = re.compile(rf"\s*(?:=>|[:=：])(?:\s+|{_COMMENT}|\{{(?!\s*\}})|[\[(](?!\s*[\])]))*", re.DOTALL)
+_COMMA = re.compile(r",\s*")
+_EMPTY = re.compile(r"\{\s*\}|[\[(]\s*[\])]")
+_NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?(?![\w.+-])")
+_CONSTANT = re.compile(r"(true|false|null|none)\b", re.IGNORECASE)
+_CONSTANTS = {"true": True, "false": False, "null": None, "none": None}
+_BARE_KEY = re.compile(r"[\w$@][\w$ .-]*")
+_BARE_WORDS = re.compile(r"(?!(?i:true|false|null|none|nil|nan|undefined|infinity)\Z)[^\W\d](?:[\w .'’]|[-/](?=\w))*")
+_QUOTES = {'"': '"”', "'": "'", "`": "`", "“": '”“"', "”": '”"', "‘": "’‘"}
+_LEFT_OPEN = re.compile(r'[ \t]*,?[ \t]*\r?\n\s*["}\]]')
+_SWALLOWED = r"{0}\s*[:+}}\]]|{0}\s*,\s*[\"'{{\[]|{0}\s+{0}"
+
+
+class _Changed(Exception):
+    pass
+
+
+def changes_only_syntax(source: str, repaired: Any) -> bool:
+    """Raises ValueError where the source's backslashes can be read in two ways."""
+    overlay = _Overlay(with_valid_escapes(source))
+    try:
+        return overlay.skip(overlay.value(repaired, overlay.skip(0))) == len(overlay.text)
+    except _Changed:
+        return False
+
+
+class _Overlay:
+    """Each method takes the place at which something has to begin, and gives the place of its end."""
+
+    def __init__(self, source: str) -> None:
+        self.text = self._masked = source
+        if "\\" in source:
+            self.text = _ESCAPES.sub(_unescaped, source)
+            self._masked = _ESCAPES.sub(lambda escapes: "_" * len(_unescaped(escapes)), source)
+
+    def skip(self, at: int, syntax: re.Pattern[str] = _BETWEEN) -> int:
+        return _matched(syntax, self._masked, at).end()
+
+    def value(self, value: Any, at: int) -> int:
+        if isinstance(value, str):
+            return self._string(value, at, _BARE_WORDS)
+        if isinstance(value, dict | list | tuple) and not value:
+            return self.skip(at, _EMPTY)
+        if isinstance(value, dict):
+            return self._object(value, at)
+        if isinstance(value, list | tuple):
+            for entry in value:
+                at = self.value(entry, self.skip(at))
+            return at
+        if value is None or isinstance(value, bool):
+            word = _matched(_CONSTANT, self.text, at)
+            _require(_CONSTANTS[word[0].lower()] is value)
+            return word.end()
+        number = _matched(_NUMBER, self.text, at)
+        _require(value == (int(number[0]) if number[0].lstrip("+-").isdigit() else float(number[0])))
+        return number.end()
+
+    def _object(self, pairs: dict[Any, Any], at: int) -> int:
+        for key, value in pairs.items():
+            start = self.skip(at)
+            at = self._string(key, start, _BARE_KEY) if isinstance(key, str) else self.value(key, start)
+            at = self.value(value, self.skip(at, _AFTER_KEY))
+            # The same pair twice says no more than once.
+            while (comma := _COMMA.match(self.text, at)) and self.text.startswith(self.text[start:at], comma.end()):
+                start, at = comma.end(), comma.end() + at - start
+        return at
+
+    def _string(self, value: str, at: int, bare: re.Pattern[str]) -> int:
+        closers = _QUOTES.get(self.text[at : at + 1])
+        if closers is None:
+            _require(_matched(bare, self.text, at)[0].rstrip() == value)
+            return at + len(value)
+        end = at + 1 + len(value)
+        _require(self.text.startswith(value, at + 1) and end < len(self.text))
+        inside = self._masked[at + 1 : end]
+        _require(closers[0] not in inside or not re.search(_SWALLOWED.format(closers[0]), inside))
+        if self._masked[end] in closers:
+            return end + 1
+        _matched(_LEFT_OPEN, self._masked, end)
+        return end
+
+
+def _unescaped(escapes: re.Match[str]) -> str:
+    return str(json.loads(f'"{escapes[0]}"'))
+
+
+def _matched(pattern: re.Pattern[str], text: str, at: int) -> re.Match[str]:
+    if (match := pattern.match(text, at)) is None:
+        raise _Changed
+    return match
+
+
+def _require(is_unchanged: bool) -> None:
+    if not is_unchanged:
+        raise _Changed
