@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from _thread import _local
 
 TYPE_CHECKING = False
@@ -29,7 +30,7 @@ def pickling_as_schema(_reduce: Function) -> Function:
 
     It is built anew by pydantic alone, so that a pickle loads without us, and is heard in a worker that has us.
     """
-    from pydantic.plugin._schema_validator import create_schema_validator
+    create_schema_validator = sys.modules["pydantic.plugin._schema_validator"].create_schema_validator
 
     def reduce(wrapper: Any, protocol: int) -> Any:
         schema, config, *newer = wrapper._schema_validator.__reduce_ex__(protocol)[1]

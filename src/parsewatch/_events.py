@@ -73,6 +73,9 @@ class Content(NamedTuple):
     """What capture stores of an answer. No other hook is handed it."""
 
     text: str
+    finish_reason: str | None
+    is_as_written: bool
+    """False where an SDK has parsed, and so closed, an answer that was cut off."""
     prompt: Prompt
     is_json: bool
     schema: Any

@@ -38,7 +38,7 @@ class Fixture(BaseModel):
     is_json: bool = True
     """False for an answer that went through `read_text`."""
     is_clipped: bool = False
-    """The text was cut to fit the size limit, so it is not the answer that was judged."""
+    """The text was cut to fit the size limit, or closed by an SDK, so it is not the answer that was judged."""
     text: str = Field(repr=False)
     prompt: Any = Field(default=None, repr=False)
     params: dict[str, Any] = Field(default_factory=dict, repr=False)

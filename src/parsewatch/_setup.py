@@ -73,13 +73,15 @@ def configure(
 
 
 def serve(port: int = DEFAULT_PORT, host: str = "127.0.0.1") -> int:
-    """Serve /metrics from a background thread, and return the port (pass 0 for any free one).
+    """Serve /metrics, and the page at /, from a background thread, and return the port (pass 0 for any free one).
 
     The processes below this one are counted too, and so are workers that serve the same port. Raises OSError
     if the port is taken, except in a worker.
     """
+    from parsewatch._report.page import LivePage
+
     with runtime.export.lock:
-        return runtime.export.serve(host, port)
+        return runtime.export.serve(host, port, LivePage(runtime.export.snapshot))
 
 
 def flush(timeout: float = FLUSH_SECONDS) -> bool:

@@ -1,11 +1,12 @@
 import json
+import re
 import shutil
 import stat
 import weakref
 from pathlib import Path
 
 import pytest
-from support.answers import CUT, EMPTY, GOOD, INVALID, PROSE, message, plain_parser, read
+from support.answers import CUT, EMPTY, GOOD, INVALID, PROSE, chat, message, plain_parser, read, tool_calls
 from support.processes import PARSEWATCH, finish, script
 
 import parsewatch as pw
@@ -144,7 +145,6 @@ def test_without_an_expected_count_fewer_items_than_before_is_a_regression(cli):
         ({"format_version": 3}, "upgrade parsewatch"),
         ({"expected_items": -1}, "expected_items"),
         ({"expected_item": 1}, "expected_item"),
-        ({"item_type": '{"type": 5}'}, "not a valid"),
     ],
 )
 def test_replay_names_what_is_wrong_with_a_fixture(cli, stored, change, cause):
@@ -153,8 +153,9 @@ def test_replay_names_what_is_wrong_with_a_fixture(cli, stored, change, cause):
     assert (cause in output, "1 replayed" in output) == (True, True)
 
 
-def test_a_file_that_is_no_fixture_fails_its_own_test_only(stored):
-    stored.with_name("a.json").write_text("[")
+@pytest.mark.parametrize("content", ["[", STORED.read_text().replace("support.answers:Item", "{oops")])
+def test_a_bad_fixture_fails_its_own_test_only(content, stored):
+    stored.with_name("a.json").write_text(content)
     assert [bool(testing.replay(each).regression) for each in testing.fixtures(stored.parent)] == [True, False]
 
 
@@ -166,6 +167,28 @@ def test_redact_sees_text_as_a_person_writes_it(answer, tmp_path):
     pw.configure(capture=pw.Capture(tmp_path, redact=lambda text: text.replace("José Müller@x", "<name>")))
     pw.read(answer, key="items")
     assert [each.text for each in testing.fixtures(tmp_path)] == ['{"who": "<name>"}']
+
+
+@pytest.mark.parametrize("answer", ['"Call\\n555"', json.dumps(json.dumps({"n": "José"})), "{'n': 'O\\'Brien'}"])
+def test_no_escape_hides_text_from_redact(answer, tmp_path):
+    pw.configure(capture=pw.Capture(tmp_path, redact=lambda text: re.sub(r"\b555|José|O'Brien", "<gone>", text)))
+    pw.read(answer, key="items")
+    assert "<gone>" in testing.fixtures(tmp_path)[0].text
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        chat(GOOD) | {"choices": chat(GOOD)["choices"] + chat(CUT, "length")["choices"]},
+        chat(None, "tool_calls", tool_calls=tool_calls(GOOD) + tool_calls('{"parts": [1]}')),
+        message([{"type": "tool_use", "input": json.loads(GOOD)}], "max_tokens"),
+    ],
+)
+def test_what_is_stored_of_a_response_does_not_replay_as_fixed(answer, tmp_path):
+    pw.configure(capture=tmp_path)
+    outcome = read(answer).outcome
+    replayed = testing.replay(*testing.fixtures(tmp_path))
+    assert replayed.outcome == (None if replayed.fixture.is_clipped else outcome)
 
 
 CAPTURING = """

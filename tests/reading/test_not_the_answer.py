@@ -32,6 +32,14 @@ PARTS_OF_SOMETHING = [
     "I can't. The required JSON format is: VALUE",
     "The schema should be as follows:\nVALUE",
     "Expected format: VALUE",
+    "For example, with two parts I would return:\nVALUE",
+    "Here is a simple example: VALUE",
+    "Sample output: VALUE",
+    "Please use the following format: VALUE",
+    "data = json.loads('VALUE')",
+    "export const data = VALUE;",
+    "~~~python\nif order in VALUE:\n    pass\n~~~",
+    '<param type="array" name="skipped">VALUE</param>',
 ]
 
 
@@ -56,11 +64,21 @@ def test_a_value_that_is_part_of_something_else_is_no_answer_and_no_rival(text, 
         "Some parts, for example bolts, are listed here: VALUE",
         "The order (VALUE) is short.",
         "For f(x) the answer = VALUE",
+        "The final JSON structure is: VALUE",
+        "The JSON that matches your schema is: VALUE",
+        "JSON format:\nVALUE",
+        "Example Corp ordered the following: VALUE",
+        'Each entry is an object such as {"name": "x", "qty": 1}\n\n```json\nVALUE\n```',
+        "<think>I could call <parameter=query>bolts</think>VALUE",
         "<function=save>\n<parameter=items>\n" + LIST + "\n</parameter>\n<parameter=notes>\n[]\n</parameter>",
     ],
 )
 def test_words_and_fences_that_only_introduce_an_answer(text):
     assert pw.read(text.replace("VALUE", GOOD), key="items").items == ENTRIES
+
+
+def test_a_correction_is_not_taken_for_the_format():
+    assert pw.read(f"{OTHER}\nOops, the format should be:\n{GOOD}").outcome == "ambiguous_json"
 
 
 class Named(BaseModel):
@@ -73,7 +91,7 @@ class Call(Named):
 
 @pytest.mark.parametrize("arguments", [{"name": "bolt"}, '{"name": "bolt"}'])
 def test_a_calls_envelope_is_the_answer_only_where_the_shape_asks_for_one(arguments):
-    call = {"name": "save", "arguments": arguments}
+    call = {"name": "save", "arguments": arguments, "thought": "It is a bolt."}
     assert pw.read(json.dumps(call), Named).outcome == "schema_mismatch"
     assert not pw.read(json.dumps([call]), item=Named).understood
     assert not pw.read(json.dumps([call]), list[Named]).understood
@@ -88,6 +106,15 @@ def test_a_calls_envelope_is_the_answer_only_where_the_shape_asks_for_one(argume
         ('{"a": "x"\n "b": "caf\\u00e9\\nbar"}', {"a": "x", "b": "café\nbar"}),
         ('{"a": "3/8" bolt", "b": []}', {"a": '3/8" bolt', "b": []}),
         ("{“a”: “x”}", {"a": "x"}),
+        ('{"a": [ // none\n], b: two words}', {"a": [], "b": "two words"}),
+        ('{"a": "wait, ... what",}', {"a": "wait, ... what"}),
+        ('{"a": [5 kg, 6 kg]}', None),
+        ('{"a": [1 500]}', None),
+        ('{"a": ["x", "y", and "z"]}', None),
+        ('{"a": ["x" or "y"]}', None),
+        ('{"a": string}', None),
+        ('{"a": [1, 2], [3, 4]}', None),
+        ('{"a": ["x", #blue\n]}', None),
         ('{"a": 1/2}', None),
         ('{"a": 1,000}', None),
         ('{"a": [1,000,]}', None),
@@ -111,7 +138,9 @@ def test_any_repairer_is_held_to_that():
         assert pw.read("{'a': 1}", repair=lambda text, changed=changed: changed).outcome == "malformed_json"
 
 
-@pytest.mark.parametrize("text", ['{"a": ("x")}', '{"a": 1, "b": 5"}', '{"a": "x" # one\n}', '{"a": "x" (b)}\nDone.'])
+@pytest.mark.parametrize(
+    "text", ['{"a": ("x")}', '{"a": [{"b": 2]}', '{"a": 1, "b": 5"}', '{"a": "x" # one\n}', '{"a": "x" (b)}\nDone.']
+)
 def test_a_closed_value_is_not_called_unbalanced(text):
     assert pw.read(text).outcome == "malformed_json"
 
@@ -156,3 +185,8 @@ def test_a_default_does_not_hide_entries_under_another_key(more, outcome):
 )
 def test_more_wrapping_comes_off_where_the_parser_fails(text, value):
     assert pw.read_text(text, float).value == value
+
+
+@pytest.mark.parametrize("text", ['The tag "<think>" opens a block.', 'return text.split("</think>")[-1]'])
+def test_a_quoted_marker_is_text(text):
+    assert pw.read_text(text, str).value == text

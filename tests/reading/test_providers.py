@@ -129,6 +129,8 @@ def test_failures_are_named(answer, outcome):
         {"status": "completed", "steps": [{"type": "mix"}], "model": "a Tesla"},
         {"items": [1], "error": {"type": "none", "message": "all well"}},
         {"error": 0.03},
+        {"candidates": [{"name": "A", "finish_reason": "did not finish"}]},
+        {"model": "a Tesla", "status": "ok", "steps": [{"type": "function_call"}]},
         [{"type": "text", "text": "a heading"}],
     ],
 )
@@ -143,6 +145,18 @@ def test_data_with_only_the_callers_fields_is_no_response_even_in_its_very_form(
 
     turn = Turn(role="assistant", content="Hello.")
     assert pw.read(turn, Turn).value == pw.read(turn.model_dump(), Turn).value == turn
+
+
+def test_data_with_the_list_that_was_asked_for_is_no_response():
+    assert pw.read({"role": "assistant", "content": "hi", **DATA}, key="items").items == ENTRIES
+    assert pw.read(gemini([{"text": '{"candidates": ["a"]}'}]), key="candidates").items == ["a"]
+
+
+def test_whole_calls_with_one_index_stay_apart():
+    calls = [tool_calls(json.dumps({"items": [entry]}), "extract") for entry in ENTRIES]
+    chunks = [{"choices": [{"delta": {"tool_calls": each}}]} for each in calls] + chat_chunks("", "tool_calls")
+    list(stream := pw.read_stream(chunks, key="items"))
+    assert stream.reading.items == ENTRIES
 
 
 def test_the_entries_of_parallel_calls_add_up_and_objects_do_not():

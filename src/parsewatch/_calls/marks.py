@@ -5,7 +5,10 @@ from typing import Any, TypeVar
 from parsewatch._calls.settling import Evidence
 from parsewatch._calls.tally import Standing
 from parsewatch._events import Answer, Content, Event, Loss, Outcome, Prompt
-from parsewatch._reading.shapes import Text
+from parsewatch._reading.reader import failing_part
+from parsewatch._reading.reply import Reply
+from parsewatch._reading.shapes import ANY_JSON, Text
+from parsewatch._reading.stops import TOKEN_LIMITS
 from parsewatch._runtime import runtime
 
 AnyEvent = TypeVar("AnyEvent", bound=Event)
@@ -41,8 +44,11 @@ class Marks:
 def _content(evidence: Evidence, prompt: Prompt, is_emptied: bool) -> Content:
     finding = evidence.verdict or evidence.own or (evidence.raised.finding if evidence.raised else None)
     shape = finding.shape if finding else None
+    reply = failing_part(evidence.reply, shape or ANY_JSON) if evidence.reply else Reply("")
     return Content(
-        text=evidence.reply.written() if evidence.reply else "",
+        text=reply.written(),
+        finish_reason=reply.stop,
+        is_as_written=reply.length() is not None or reply.stop not in TOKEN_LIMITS,
         prompt=prompt,
         is_json=shape is not None and not isinstance(shape, Text),
         schema=shape.schema if shape else None,

@@ -33,7 +33,7 @@ def read_argument(call: CallState, args: tuple[Any, ...], kwargs: dict[str, Any]
     assert call.options.argument is not None
     answer, shape = call.options.argument.among(args, kwargs), call.options.shape or ANY_JSON
     # A stream or an open file is the function's to consume.
-    if answer is not NOT_PASSED and not (reply := to_reply(answer, None, shape.fields)).is_foreign:
+    if answer is not NOT_PASSED and not (reply := to_reply(answer, None, shape)).is_foreign:
         handed = Handed(call, reply, Role.ARGUMENT)
         handed.read(shape)
         if handed.attempt is not None:

@@ -86,7 +86,7 @@ def read(
     call = current_call.get()
     shape = shape_of(schema, key, item) or inherited_shape(call)
     check_choices(pick, repair)
-    handed = Handed(call, to_reply(answer, finish_reason, shape.fields), Role.VERB, step)
+    handed = Handed(call, to_reply(answer, finish_reason, shape), Role.VERB, step)
     return handed.read(shape, model_name, pick, repair)
 
 

@@ -11,6 +11,7 @@ from parsewatch._cli import screen
 from parsewatch._cli.failure import Failure, failing_plainly
 from parsewatch._fixtures import fixture_paths, load_fixture
 from parsewatch._imports import load
+from parsewatch._reading.shapes import shape_of
 
 
 @click.command()
@@ -43,14 +44,12 @@ def replay(directory: str, strict: bool, as_json: bool, **import_paths: str | No
         for name in ("parser", "call"):
             if name in options and not callable(options[name]):
                 raise Failure(f"{import_paths[name]} is not a function")
+        shape_of(options.get("schema"), None, options.get("item"))  # Raises for what is no type.
         for path in progress.track(paths, description="replaying"):
             if (fixture := load_fixture(path)).flaw:
                 broken.append(fixture.flaw)
-                continue
-            try:
+            else:
                 replays.append(testing.replay(fixture, **options))
-            except (ValueError, TypeError) as error:
-                broken.append(f"{path}: {error}")
 
     regressions = sum(each.regression is not None for each in replays)
     unreadable = sum(each.outcome is not None and not each.outcome.understood for each in replays)

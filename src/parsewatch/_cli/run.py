@@ -1,5 +1,6 @@
-"""`parsewatch run`: export the counts of a whole process tree."""
+"""`parsewatch run`: watch a whole process tree, export its counts, and sum them up at its end."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -9,9 +10,13 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from parsewatch._cli import parent
 from parsewatch._cli.automatic import Notices, every_second
 from parsewatch._cli.failure import Failure, failing_plainly, printable
+from parsewatch._cli.reporting import as_text, report_option, save_page
 from parsewatch._export.counts import multiprocess_directory
-from parsewatch._export.prometheus import Server
-from parsewatch._metrics.catalogue import ANSWERS, REQUESTS, Metric
+from parsewatch._export.server import Server
+from parsewatch._metrics.catalogue import REQUESTS
+from parsewatch._metrics.store import Snapshot
+from parsewatch._report.page import LivePage
+from parsewatch._report.summary import Summary, of_snapshot
 from parsewatch._runtime import runtime
 from parsewatch._setup import DEFAULT_PORT, configure
 
@@ -20,7 +25,7 @@ from parsewatch._setup import DEFAULT_PORT, configure
 @click.option(
     "--port",
     type=click.IntRange(1, 65535),
-    help=f"Serve /metrics here.  [default: {DEFAULT_PORT}, unless pushing or writing]",
+    help=f"Serve the page and /metrics here.  [default: {DEFAULT_PORT}, unless pushing or writing]",
 )
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to serve on.")
 @click.option("--push", metavar="URL", envvar="PARSEWATCH_PUSH", help="Push to this Pushgateway.")
@@ -32,6 +37,14 @@ from parsewatch._setup import DEFAULT_PORT, configure
 @click.option(
     "--auto/--no-auto", default=True, help="Watch every model request, with no change to the program.  [default: auto]"
 )
+@click.option(
+    "--fail-under",
+    type=click.FloatRange(0, 1),
+    metavar="RATIO",
+    help="Exit 1 if a smaller share of any step's answers got through, or if there was no answer.",
+)
+@report_option
+@click.option("--quiet", is_flag=True, help="Print no summary at the end.")
 @click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
 def run(
     port: int | None,
@@ -41,16 +54,21 @@ def run(
     job: str | None,
     instance: str | None,
     auto: bool,
+    fail_under: float | None,
+    report: Path | None,
+    quiet: bool,
     command: tuple[str, ...],
 ) -> None:
-    """Run a command, watch its model requests, and export the counts of all its processes.
+    """Run a command, watch its model requests, and say at its end which answers were lost.
 
-    Pushes and writes happen every 15 seconds, after a loss, and when the command ends, however it ends.
+    The counts of all its processes are served, or else pushed or written: every 15 seconds, after a loss, and
+    when the command ends, however it ends.
     Signals, standard streams and the exit status pass through.
 
     \b
     Example:
       parsewatch run -- python app.py
+      parsewatch run --fail-under 0.95 --report report.html -- python batch.py
       parsewatch run -- gunicorn app:app --workers 4
       parsewatch run --push http://127.0.0.1:9091 --job nightly -- python batch.py
     """
@@ -62,7 +80,7 @@ def run(
             applications_own.mkdir(parents=True, exist_ok=True)
             MultiProcessCollector(registry, str(applications_own))
         configure(registry=registry, push=push, textfile=textfile, job=job, instance=instance)
-    server = Server(host, port or DEFAULT_PORT, lambda: registry)
+    server = Server(host, port or DEFAULT_PORT, lambda: registry, LivePage(runtime.export.snapshot))
     if port or not (push or textfile):
         try:
             server.bind(may_be_taken=False)
@@ -78,18 +96,36 @@ def run(
     except OSError as error:
         click.echo(printable(f"Error: cannot run {command[0]}: {error.strerror}"), err=True)
         parent.end_as(127 if isinstance(error, FileNotFoundError) else 126)
-    if auto and not _counted(ANSWERS, REQUESTS):
-        notices.tell_of_no_requests()
-    if not (server.was_scraped or runtime.export.outbox) and _counted(ANSWERS):
-        click.echo(
-            "parsewatch: the command ended before any scrape; for short jobs, use --push or --textfile", err=True
-        )
+    snapshot = _final_counts()
     runtime.at_exit()
-    parent.end_as(status)
+    summary = of_snapshot(snapshot)
+    complaints = [] if status or fail_under is None else _shortfalls(summary, fail_under)
+    with suppress(OSError):  # A closed stderr must not change the exit status.
+        if auto and not (summary.total("answers") or any(each.value for each in snapshot.get(REQUESTS, ()))):
+            notices.tell_of_no_requests()
+        if (summary.steps or summary.incomplete) and not quiet:
+            click.echo("\n" + as_text(summary, "parsewatch: "), err=True)
+        for complaint in complaints:
+            click.secho(printable(f"parsewatch: {complaint}"), fg="red", err=True)
+    try:
+        save_page(summary, report)
+    except Failure as failure:
+        failure.show()
+        status = status or failure.exit_code
+    parent.end_as(status or int(bool(complaints)))
 
 
-def _counted(*metrics: Metric) -> bool:
+def _final_counts() -> Snapshot:
     with runtime.guard("cannot read the shared directory"):
-        snapshot = runtime.export.snapshot()
-        return any(sample.value for metric in metrics for sample in snapshot[metric])
-    return False
+        return runtime.export.snapshot()
+    return {}
+
+
+def _shortfalls(summary: Summary, least: float) -> list[str]:
+    ratios = {step.name: ratio for step in summary.steps if (ratio := step.delivered_ratio) is not None}
+    if not ratios:
+        return ["no answer was seen, which fails --fail-under"]
+    short = {name: ratio for name, ratio in ratios.items() if not ratio >= least}
+    return [
+        f"{ratio:.4f} of the answers of {name} got through, which is under {least:g}" for name, ratio in short.items()
+    ]

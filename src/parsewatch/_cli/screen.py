@@ -2,22 +2,21 @@
 
 import json
 import sys
-from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
 from rich import box
 from rich.console import Console
+from rich.live import Live
 from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
 from parsewatch._cli.failure import printable
-from parsewatch._events import UNDERSTOOD
 
-_COLOURS = {True: "green", False: "red", None: "yellow"}
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -49,29 +48,18 @@ def table(columns: str, rows: list[list[Any]]) -> Table:
     return made
 
 
-def outcome_table(outcomes: Counter[str]) -> Table:
-    total = outcomes.total()
-    rows = [[outcome_text(name), count, percent(count / total)] for name, count in outcomes.most_common() if count]
-    return table("outcome,answers>,share>", rows)
-
-
-def outcome_text(outcome: Any, suffix: str = "") -> Text:
-    return text(f"{outcome}{suffix}", _COLOURS[UNDERSTOOD.get(outcome)])
-
-
-def top(outcomes: Counter[str]) -> Text:
-    return Text(", ").join(outcome_text(name, f" {count}") for name, count in outcomes.most_common(3) if count)
-
-
-def percent(ratio: float | None) -> str:
-    if ratio is None:
-        return "-"
-    # Rounding must not turn "nearly all" into "all".
-    return f"{min(ratio, 0.999) if ratio < 1 else ratio:.1%}"
-
-
 def print_json(data: object) -> None:
     click.echo(json.dumps(data, indent=2))
+
+
+@contextmanager
+def redrawing() -> Iterator[Callable[[str], None]]:
+    """Each text takes the place of the last on a terminal, which shows as much of its top as fits."""
+    if not sys.stdout.isatty():
+        yield click.echo
+        return
+    with Live(console=console(), auto_refresh=False) as live:
+        yield lambda shown: live.update(Text.from_ansi(shown), refresh=True)
 
 
 def progress() -> Progress:

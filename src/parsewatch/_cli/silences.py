@@ -5,14 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from parsewatch._cli.nearness import MODEL_CALL
+
 _RISKS = {
     "JSON parsing": r"(?:^|\.)(?:\w*json\w*\.loads|json_repair\.\w+|from_json|(?:parse|extract)_\w*json\w*)$",
     "validation": r"\.(?:model_validate(?:_json)?|parse_obj|parse_raw|validate_json|validate_python)$",
-    "a model call": (
-        r"(?:\.(?:completions|messages|responses)\.(?:create|parse)|\.generate_content\w*|\.converse|\.invoke_model"
-        r"|(?:litellm\.a?completion|ollama\.(?:chat|generate))|(?:llm|chain|model)\w*\.a?(?:invoke|predict|chat|complete|generate)"
-        r"|(?:^|\.)_?(?:call|ask|query)_(?:model|llm))$"
-    ),
+    "a model call": MODEL_CALL.pattern,
 }
 # A handler of only these is about something else.
 _UNRELATED = re.compile(
@@ -25,7 +23,11 @@ _OTHER_INPUT = re.compile(
 )
 _NAMES_AN_ANSWER = re.compile(r"answer|completion|llm|output|parsed|reply|response")
 _LOGGING = re.compile(r"(?:^|\.)(?:print|print_exc|debug|info|warn|warning|error|exception|log|sleep)$")
-_NOT_AN_ERROR = re.compile(r"(?!.*(?:Err|Fail|Invalid|Malformed))[A-Z]")
+_BUILDS = re.compile(
+    r"^(?:list|dict|set|tuple|str|cls)$|(?:^|\.)(?!\w*(?:Err|Fail|Invalid|Malformed|Exception|JSONResponse))[A-Z]\w*"
+    r"(?:\.(?:model_construct|construct|default|empty))?$|(?:^|\.)(?:response_model|schema|output_cls)$"
+)
+_ERRORS_TEXT = re.compile(r"(?:str|repr)\((?:e|ex|exc|err|error)\)")
 _LOOP_GOES_ON = "the loop goes on without it"
 _PER_ENTRY_FIX = "for entries, use `pw.read(answer, key=..., item=...)`; for whole answers, `pw.swallowed(exc)`"
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -218,13 +220,18 @@ def _is_empty(node: ast.expr | None) -> bool:
     if isinstance(node, ast.List | ast.Tuple | ast.Set):
         return all(map(_is_empty, node.elts))
     if isinstance(node, ast.Dict):
-        return all(map(_is_empty, node.values))
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
-        is_constructor = node.func.id in ("list", "dict", "set", "tuple", "str") or bool(
-            _NOT_AN_ERROR.match(node.func.id)
-        )
-        return is_constructor and all(map(_is_empty, [*node.args, *(each.value for each in node.keywords)]))
+        return all(map(_is_made_up, node.values))
+    if isinstance(node, ast.Call):
+        parts = [*node.args, *(each.value for each in node.keywords)]
+        return bool(_BUILDS.search(ast.unparse(node.func))) and all(map(_is_made_up, parts))
     return isinstance(node, ast.Name) and re.match(r"_?(?:default|fallback|empty)", node.id, re.I) is not None
+
+
+def _is_made_up(node: ast.expr) -> bool:
+    """A part of a sentinel or a default-built model, which owes nothing to the answer."""
+    is_message = isinstance(node, ast.JoinedStr) or _ERRORS_TEXT.fullmatch(ast.unparse(node))
+    is_fixed = isinstance(node, ast.Constant | ast.UnaryOp) or (isinstance(node, ast.Attribute) and node.attr.isupper())
+    return bool(is_message or is_fixed or _is_empty(node))
 
 
 def _returns_nothing(statement: ast.Return, place: _Place) -> bool:

@@ -14,8 +14,9 @@ from parsewatch._export import directories, keeper, role
 from parsewatch._export.counts import Counts, multiprocess_directory
 from parsewatch._export.destinations import Sending
 from parsewatch._export.outbox import Outbox
-from parsewatch._export.prometheus import Collector, Server, collectors_of
+from parsewatch._export.prometheus import Collector, collectors_of
 from parsewatch._export.role import EVERYTHING, PROVIDER, SCRAPED, SENDS, Family
+from parsewatch._export.server import Page, Server
 from parsewatch._export.telemetry import API_MODULE, Telemetry
 from parsewatch._interrupts import ignoring, pass_interrupt
 from parsewatch._metrics.catalogue import INTERNAL_ERRORS, LAST_INCOMPLETE
@@ -119,10 +120,10 @@ class Exporter:
         self.refresh()
         return self.counts().join(self.counts().role.reads)
 
-    def serve(self, host: str, port: int) -> int:
+    def serve(self, host: str, port: int, page: Page) -> int:
         if any((server.host, server.port) == (host, port) for server in self.servers):
             return port
-        server = Server(host, port, lambda: self.registry)
+        server = Server(host, port, lambda: self.registry, page)
         is_ancestors = role.key_of(port) in self.family.role(()).above
         if not is_ancestors:
             server.bind(may_be_taken=self.family.employer is not None or multiprocess_directory() is not None)

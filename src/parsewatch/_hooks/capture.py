@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 from parsewatch import _log
 from parsewatch._events import Answer, CallEnd, Content, Outcome, Prompt
 from parsewatch._files import write_atomically
+from parsewatch._hooks.redaction import redacted
 from parsewatch._hooks.stored_shape import stored_shape
 
 if TYPE_CHECKING:
     from parsewatch._fixtures import Fixture
 
 _SMALLEST_FILE = 4096
-_ESCAPES = re.compile(r"\\[\\/]|(?:\\u[0-9a-fA-F]{4})+")
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,8 @@ class FixtureWriter:
         fields = {
             "text": text,
             "model": answer.model,
-            "finish_reason": answer.finish_reason,
+            "finish_reason": content.finish_reason,
+            "is_clipped": not content.is_as_written,
             **stored_shape(content, outcome),
             "pick": content.pick,
             "is_json": content.is_json,
@@ -138,14 +139,4 @@ class FixtureWriter:
             return [self._redacted(each) for each in value]
         if hasattr(value, "model_dump"):
             return self._redacted(value.model_dump())
-        if self._settings.redact is None:
-            return str(value)
-        redacted = self._settings.redact(plain := _ESCAPES.sub(_unescaped, str(value)))
-        if not isinstance(redacted, str):
-            raise TypeError("redact must return a str")
-        return str(value) if redacted == plain else redacted
-
-
-def _unescaped(escapes: re.Match[str]) -> str:
-    """JSON needs its escapes only for quotes, backslashes and control characters."""
-    return json.dumps(json.loads(f'"{escapes[0]}"'), ensure_ascii=False)[1:-1]
+        return redacted(str(value), self._settings.redact) if self._settings.redact else str(value)

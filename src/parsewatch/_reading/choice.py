@@ -25,7 +25,8 @@ class Candidate(NamedTuple):
 def choose(spans: list[Span], shape: Shape, pick: Pick | None) -> tuple[AnyReading, Span | None]:
     """The reading of the answer, and the one span that it rests on, if there is just one."""
     answers = [span for span in spans if span.standing is Standing.ANSWER and not is_notation(span)]
-    asides = [span for span in spans if span.standing is Standing.ASIDE and _may_answer(span, shape, answers)]
+    rival = next((span for span in answers if isinstance(span.value, list)), answers[-1] if answers else None)
+    asides = [span for span in spans if span.standing is Standing.ASIDE and _may_answer(span, shape, rival)]
     candidates = [_candidate(span, shape) for span in answers]
     candidates += [each for span in asides if _was_meant(each := _candidate(span, shape), shape)]
 
@@ -51,19 +52,19 @@ def _candidate(span: Span, shape: Shape) -> Candidate:
     return Candidate(span, Reading(span.value) if isinstance(span.value, Outcome) else shape.fit(span.value))
 
 
-def _may_answer(aside: Span, shape: Shape, answers: list[Span]) -> bool:
+def _may_answer(aside: Span, shape: Shape, rival: Span | None) -> bool:
     """A list in a sentence needs words that announce it, unless there is nothing else that it could be."""
     is_announced = not _DENIES.search(aside.lead) and bool(
         _ANNOUNCES.search(aside.lead) or (shape.key is not None and shape.key.lower() in aside.lead)
     )
     cites = is_citation(aside.source, 0, len(aside.source))
-    if not answers:
+    if rival is None:
         is_telling = shape.key is None and len(aside.source) > len("[]")
         return is_telling or (is_announced and not cites)
-    if any(isinstance(span.value, list) for span in answers):
+    if isinstance(rival.value, list):
         return not cites
     # After a draft, `Answer: []` is the answer.
-    is_last_word = aside.last_at > answers[-1].last_at and aside.lead.endswith(":")
+    is_last_word = aside.last_at > rival.last_at and aside.lead.endswith(":")
     return shape.key is not None and is_announced and is_last_word and not cites
 
 

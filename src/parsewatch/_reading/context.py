@@ -16,14 +16,19 @@ _HOLDS_WORDS = re.compile(QUOTE)
 _INTRODUCED = re.compile(r"(?::|\bis|\bare)[\s`]*\Z")
 _FENCES = re.compile(r"```\w*")
 _SENTENCE_END = re.compile(r"(?<!e\.g)[.!?](?:\s|\Z)")
-_FORMAT = r"(?:format|schema|template|structure)"
-# Each is the very end of a lead. "In the expected format:" and "as in your example:" introduce answers.
-_ILLUSTRATES = re.compile(
-    r"(?:\b(?:for (?:example|instance)|e\.g\.?|such as|something like)(?:,? (?:like (?:this|so)|as follows))?"
-    rf"|(?:\A\W*|\b(?:is|'s|’s) an? )(?:example|sample {_FORMAT})\b(?!.*\b(?:answer|result|solution) is\b)[^:]*"
-    rf"|\A(?!.*\b(?:in|to|using|with) (?:\w+ ){{0,3}}{_FORMAT}).*\b{_FORMAT} "
-    rf"(?:is|was|(?:should|must|would) be|looks like)"
-    rf"(?: (?:this|as follows))?|\A\W*(?:expected|required) (?:\w+ )?{_FORMAT})[,:*]*\Z"
+# The ways to begin or end a sentence that introduces an example. "As in your example:" introduces an answer.
+_EXAMPLE = re.compile(
+    r"\A\W*for (?:example|instance)\b"
+    r"|\b(?:for (?:example|instance)|e\.g\.?|such as|something like)(?:,? like \w+)?\W*\Z"
+    r"|\b(?:here|below)(?: is|['’]s| are) (?:an?|some) (?:\w+ )?examples?\b"
+    r"|\A\W*(?:an )?(?:examples?|sample)(?: (?:json|output|input|response|answer|format|usage|\d))*"
+    r"(?: is| would be)?\W*\Z"
+)
+_FORMAT = re.compile(
+    r"(?:\A\W*|, |\b(?:but|because) )(?:the )?(?:(?:expected|required|requested|desired) )?(?:json |output )*"
+    r"(?:format|schema|template)(?<!json format(?=\W*\Z))(?: is| was| (?:should|must) be| looks like)?"
+    r"(?: this| as follows)?\W*\Z"
+    r"|\A\W*(?:please )?(?:use|send|provide)\b.*\b(?:this|following) format\W*\Z"
 )
 
 
@@ -60,11 +65,13 @@ def lead(text: str, start: int, since: int = 0) -> str:
     return words.rstrip(" \t\r\n`*").rpartition("\n")[2].lower()
 
 
-def is_example(words: str, *, follows_one: bool) -> bool:
-    """Whether the `lead` of a value plainly calls it an example, or what the format is."""
-    if follows_one and words.strip(" ,:") in ("", "or", "and"):
+def is_example(words: str, after_example: str | None = None, *, after_answer: bool = False) -> bool:
+    """Whether the `lead` of a value plainly calls it an example. `after_example` is the lead of one just before it."""
+    if after_example is not None and (words.strip(" ,:") in ("or", "and") or (not words and after_example[-1] == ":")):
         return True
-    return _ILLUSTRATES.search(_SENTENCE_END.split(words)[-1]) is not None
+    sentence = _SENTENCE_END.split(words)[-1]
+    # After an answer, "the format should be" may be its correction.
+    return bool(_EXAMPLE.search(sentence) or (not after_answer and _FORMAT.search(sentence)))
 
 
 def is_citation(text: str, start: int, end: int) -> bool:

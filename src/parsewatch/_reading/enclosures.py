@@ -6,22 +6,23 @@ from functools import cached_property
 
 _LANGUAGES = """
     python3? py javascript js jsx typescript ts tsx java kotlin scala c cpp c\\+\\+ csharp c\\# go rust ruby php perl
-    lua r swift dart sql bash sh shell zsh powershell html css tool_code"""
+    lua r swift dart sql bash sh shell console zsh powershell html css tool_code"""
+_PARAMETER = r"[^<>\s/]{0,20}?(?:param(?:eter)?|arg(?:ument|_key|_value)?)"
 _ENCLOSURE = re.compile(
-    rf"```(?i:{'|'.join(_LANGUAGES.split())})[ \t]*\r?\n(?P<code>.*?)(?:```|\Z)"
-    r"""|<(?:[^<>\s/]{0,20}?parameter(?:=| name=)["']?|arg_key>)(?P<name>[\w.-]+)"""
-    r"(?:</arg_key>\s*<arg_value)?[^<>]{0,80}>"
-    r"(?P<parameter>.*?)(?=</?(?:[^<>\s]{0,20}?parameter|arg_value|function)|\Z)",
+    rf"(?:```|~~~)(?i:{'|'.join(_LANGUAGES.split())})[ \t]*\r?\n(?P<code>.*?)(?:```|~~~|(?=</think)|\Z)"
+    rf"""|<{_PARAMETER}(?:=|(?: [^<>]{{0,60}})? name=|(?<=_key)>)["']?(?P<name>[\w.-]+)"""
+    r"(?:</\w*arg_key>\s*<\w*arg_value)?[^<>]{0,80}>"
+    rf"(?P<parameter>.*?)(?=</?(?:{_PARAMETER}\b|function|think)|\Z)",
     re.DOTALL,
 )
 _FILLER = re.compile(r"(?:[\s;]|(?:#|//)[^\n]*)*")
 _REACH = 200
 _ASSIGNED = re.compile(
-    r"""(?:\A|[\n;`(,])[ \t]*(?:(?:const|let|var) )?[A-Za-z_][\w.\[\]"']*(?:: ?[\w\[\], ]+)? ?=\s*\Z"""
-    r"|\n[ \t]+return \Z"
+    r"""(?:\A|[\n;`(,])[ \t]*(?:(?:export|const|let|var) )*[A-Za-z_$][\w.\[\]"']*(?:: ?[\w\[\], ]+)? ?=\Z"""
+    r"|\n[ \t]+return\Z|==\Z| (?:-d|--data)\Z"
 )
 _CALLED = re.compile(r"\w\((?:[^()`]|\([^()]*\))*\Z")
-_ENDS_ARGUMENT = re.compile(r"\s*(?:\)|,[^()\n]{0,200}[()]|,\s*\n)")
+_ENDS_ARGUMENT = re.compile(r"""["']{0,3}\s*(?:\)|,[^()\n]{0,200}[()]|,\s*\n)""")
 
 
 class Enclosures:
@@ -36,14 +37,14 @@ class Enclosures:
             opens, closes = block.span("parameter" if block["name"] else "code")
             is_alone = _ends_at(text, opens, start) and _ends_at(text, min(end, closes), closes)
             return not (is_alone and block["name"] in (None, self._key))
-        before = text[max(0, start - _REACH) : start]
-        if before.rstrip().endswith(("=", "return")):
+        before = text[max(0, start - _REACH) : start].rstrip("\"' \t\r\n")
+        if before.endswith(("=", "return", "-d", "-data")):
             return _ASSIGNED.search(before) is not None
         return bool("(" in before and _ENDS_ARGUMENT.match(text, end) and _CALLED.search(before))
 
     @cached_property
     def _blocks(self) -> tuple[list[int], list[re.Match[str]]]:
-        has_any = any(mark in self._text for mark in ("```", "parameter", "<arg_key>"))
+        has_any = any(mark in self._text for mark in ("```", "~~~", "<"))
         blocks = list(_ENCLOSURE.finditer(self._text)) if has_any else []
         return [block.start() for block in blocks], blocks
 

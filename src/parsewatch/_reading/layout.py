@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from parsewatch._interrupts import pass_interrupt
@@ -53,12 +54,12 @@ class Layout:
         for each in self.fields if isinstance(data, dict) else ():
             key = each.keys[0]
             if each.is_list and key not in data and each.name not in self.supplied(value, data):
-                for stranger in [name for name in data if name not in self.keys or name in each.keys]:
-                    if any(is_near(stranger, name) for name in each.keys):
-                        yield each.name, None
-                    held = data[stranger].get(key) if isinstance(data[stranger], dict) else data[stranger]
-                    for entry in held[:3] if isinstance(held, list) else ():
-                        yield each.name, {**data, key: [entry]}
+                strangers = {name: held for name, held in data.items() if name not in self.keys or name in each.keys}
+                if any(is_near(stranger, name) for stranger in strangers for name in each.keys):
+                    yield each.name, None
+                lists = (held.get(key) if isinstance(held, dict) else held for held in strangers.values())
+                entries = (entry for held in lists if isinstance(held, list) for entry in held[:3])
+                yield from ((each.name, {**data, key: [entry]}) for entry in islice(entries, _MOST_TRIES))
             elif each.nested.fields and (key := next((name for name in each.keys if name in data), "")):
                 for path, inner in each.nested._suspects(field_of(value, each.name), data[key]):
                     yield f"{each.name}.{path}", inner and {**data, key: inner}

@@ -1,6 +1,7 @@
 """Reading an answer that is not JSON, with the caller's own parser."""
 
 import re
+import textwrap
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -12,7 +13,7 @@ from parsewatch._reading.shapes import whole
 from parsewatch._reading.spans import Scan
 
 _FENCE = re.compile(r"`{3,}|~{3,}")
-_LANGUAGE = re.compile(r" ?[\w+#-]*[ \t]*\r?\n(?=\s*\S)|json\s*\Z")
+_LANGUAGE = re.compile(r" ?[\w+#-]*(?: \w+=.*)?[ \t]*\r?\n(?=\s*\S)|json\s*\Z")
 
 
 def read_plain(text: str, parse: Callable[[str], Any]) -> AnyReading:
@@ -38,7 +39,7 @@ def _candidates(text: str) -> Iterator[str]:
     found = Scan(text)
     yield found.body()
     before, fenced, _ = _around_fences(found.visible())
-    if not is_example(lead(before, len(before)), follows_one=False):
+    if not is_example(lead(before, len(before))):
         yield fenced
 
 
@@ -50,4 +51,4 @@ def _around_fences(text: str) -> tuple[str, str, str]:
         return text, "", ""
     before, fenced, after = parts
     language = _LANGUAGE.match(fenced)
-    return before, fenced[language.end() if language else 0 :].strip(), after
+    return before, textwrap.dedent(fenced[language.end() if language else 0 :]).strip(), after

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from parsewatch._reading.paths import fields_of, first_names, get, select, select_each
+from parsewatch._reading.stops import VERDICTS
 
 
 class Format(NamedTuple):
@@ -113,7 +114,8 @@ RESPONSES = (
     # Gemini, whose chunks have the same form
     Format(
         (
-            "candidates.0.content.parts candidates.0.finish_reason prompt_feedback.block_reason "
+            f"candidates.0.content.parts candidates.0[finish_reason={'|'.join(VERDICTS).upper()}] "
+            "candidates.0[finish_reason=true] prompt_feedback.block_reason "
             "usage_metadata.prompt_token_count usage_metadata.total_token_count",
         ),
         text="candidates.0.content.parts.*[thought=].text",
@@ -137,7 +139,7 @@ RESPONSES = (
     Format(("stop_type tokens_predicted id_slot", "content"), text="content", stop="stop_type"),
     # Gemini's Interactions
     Format(
-        ("[object=interaction] steps.*[type=model_output|function_call] usage.total_input_tokens", "status"),
+        ("[object=interaction] steps.*[type=model_output|function_call] usage.total_input_tokens", "status", "id"),
         text="steps.*[type=model_output].content.*[type=text].text outputs.*[type=text].text",
         calls="steps.*[type=function_call] outputs.*[type=function_call]",
         other="steps.*[type=model_output].content.*[type=image|audio|video]",
@@ -242,6 +244,13 @@ def format_of(node: Any, formats: tuple[Format, ...]) -> Format | None:
 @cache
 def _marking_keys() -> set[str]:
     return first_names(" ".join(each.marks[0] for each in CHUNKS))
+
+
+@cache
+def response_fields() -> set[str]:
+    """Those at the top of a response that hold its answer, or that providers add beside it."""
+    read = first_names(" ".join(f"{each.text} {each.calls} {each.other}" for each in RESPONSES))
+    return read | {"citations", "search_results", "context", "tools", "annotations", "errors", "tokens", "timings"}
 
 
 def unwrap(response: Any) -> Any:

@@ -23,7 +23,7 @@ _UNFINISHED = (Outcome.UNBALANCED_JSON, Outcome.NO_JSON_FOUND, Outcome.EMPTY_RES
 _SCALAR = re.compile(r'".*"|-?\d[\d.eE+-]*|true|false|null', re.DOTALL)
 _NO_WORDS = re.compile(r"""(?:[\s`"']|<\w{1,30}>){0,100}""")
 _LEFTOVER = re.compile(r'"\s*[:,}\]]|\{\s*["\']')
-_ELISION = re.compile(r"[,\[]\s*(?:(?://|/\*|#)\s*)?(?:\.\.\.|…)")
+_ELISION = re.compile(r"(?://|/\*|#)\s*(?:\.\.\.|…)")
 
 
 def read_reply(reply: Reply, shape: Shape, pick: Pick | None = None, repair: Repair | None = None) -> AnyReading:
@@ -56,6 +56,13 @@ def _read_choice(reply: Reply, shape: Shape, pick: Pick | None, repair: Repair |
         # Parsed data can hold any object, and that object's methods can raise.
         pass_interrupt(error)
         return Reading(Outcome.OVERSIZED if isinstance(error, RecursionError) else Outcome.OTHER_ERROR)
+
+
+def failing_part(reply: Reply, shape: Shape) -> Reply:
+    """Of several choices or tool calls, the first that cannot be read."""
+    parts = [part for choice in (reply, *reply.other_choices) for part in choice.tool_calls() or [choice]]
+    failing = (part for part in parts if not _read_choice(part, shape, None, None).understood)
+    return next(failing, reply) if len(parts) > 1 else reply
 
 
 def read_unchecked(reply: Reply) -> AnyReading:
@@ -99,9 +106,9 @@ def _read_arguments(reply: Reply, shape: Shape, pick: Pick | None, repair: Repai
     """Each call is read alone, and one that fails names the answer. `pick` chooses among them instead."""
     if (pick and len(reply.arguments) > 1) or not (any(reply.tools) or any(each != "" for each in reply.arguments)):
         return _read_text(reply.written(), shape, pick, repair)
+    distinct = reply.arguments if len(reply.arguments) == 1 else {str(each): each for each in reply.arguments}.values()
     readings = [
-        _read_text(each or "{}", shape, pick, repair) if isinstance(each, str) else shape.fit(each)
-        for each in reply.arguments
+        _read_text(each or "{}", shape, pick, repair) if isinstance(each, str) else shape.fit(each) for each in distinct
     ]
     if failed := next((each for each in readings if not each.understood), None):
         return failed

@@ -26,7 +26,7 @@ _LOOSE_PAIRS = {
 }
 
 _PLAIN_TAG = re.compile(r"</?(?!(?:\w+:)?think(?:ing)?\b|details|channel)\w", re.IGNORECASE)
-_MID_SENTENCE = re.compile(r"[a-z] [ ,.][a-z ]| ``[ ,.]")
+_MID_SENTENCE = re.compile(r"""[a-z] [ ,.][a-z ]|[ (](["'`])\1[ ,.)\n]?""")
 
 OPENERS = (rf"<(?:{_NAMES})(?:\s[^<>]{{0,200}}(?<!/))?>", *_PAIRS, *_LOOSE_PAIRS)
 CLOSERS = (rf"</(?:{_NAMES})\s*>", _FINAL_CHANNEL, *_PAIRS.values())

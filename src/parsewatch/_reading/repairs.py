@@ -5,7 +5,7 @@ Its keys and values are laid over the source in order. Each has to stand there a
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from parsewatch._reading.syntax import with_valid_escapes
@@ -13,20 +13,23 @@ from parsewatch._reading.syntax import with_valid_escapes
 Repair = Callable[[str], Any]
 
 _ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\["\\/bfnrt]')
-_COMMENT = r"//[^\n]*|#[^\n]*|/\*.*?\*/"
-# An empty list or object is a value, and no mere syntax.
-_BETWEEN = re.compile(rf"(?:[\s,;，}}\])]+|\{{(?!\s*\}})|[\[(](?!\s*[\])])|{_COMMENT})*", re.DOTALL)
-_AFTER_KEY = re.compile(rf"\s*(?:=>|[:=：])(?:\s+|{_COMMENT}|\{{(?!\s*\}})|[\[(](?!\s*[\])]))*", re.DOTALL)
+_SPACE = r"(?:\s|//[^\n]*\n|#(?!\S)[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)"
+_OPENS_OBJECT = re.compile(rf"\{{+(?:{_SPACE}|,)*")
+_OPENS_LIST = re.compile(rf"[\[(](?:{_SPACE}|,)*")
+_CLOSES = re.compile(rf"(?:(?:{_SPACE}|[,;，])*[}}\])])*")
+# A comma may be missing only where a quote, a bracket or a line break shows the place.
+_SEPARATOR = re.compile(rf"""{_SPACE}*(?:[,;，]{_SPACE}*)+|[ \t]*\r?\n{_SPACE}*|{_SPACE}*(?=["'{{\[])""")
+_AFTER_KEY = re.compile(rf"\s*(?:=>|[:=：]){_SPACE}*")
 _COMMA = re.compile(r",\s*")
-_EMPTY = re.compile(r"\{\s*\}|[\[(]\s*[\])]")
 _NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?(?![\w.+-])")
 _CONSTANT = re.compile(r"(true|false|null|none)\b", re.IGNORECASE)
 _CONSTANTS = {"true": True, "false": False, "null": None, "none": None}
 _BARE_KEY = re.compile(r"[\w$@][\w$ .-]*")
-_BARE_WORDS = re.compile(r"(?!(?i:true|false|null|none|nil|nan|undefined|infinity)\Z)[^\W\d](?:[\w .'’]|[-/](?=\w))*")
+_NO_TEXT = "true|false|null|none|nil|nan|undefined|infinity|str|string|int|integer|float|number|bool|boolean"
+_BARE_WORDS = re.compile(rf"(?!(?i:{_NO_TEXT})\b(?! \w))[^\W\d](?:[\w .'’]|[-/](?=\w))*")
 _QUOTES = {'"': '"”', "'": "'", "`": "`", "“": '”“"', "”": '”"', "‘": "’‘"}
 _LEFT_OPEN = re.compile(r'[ \t]*,?[ \t]*\r?\n\s*["}\]]')
-_SWALLOWED = r"{0}\s*[:+}}\]]|{0}\s*,\s*[\"'{{\[]|{0}\s+{0}"
+_SWALLOWED = r"{0}\s*[:+}}\]]|{0}\s*,\s*[\"'{{\[]|{0}\s+(?:(?:or|and)\s+)?{0}"
 
 
 class _Changed(Exception):
@@ -37,7 +40,7 @@ def changes_only_syntax(source: str, repaired: Any) -> bool:
     """Raises ValueError where the source's backslashes can be read in two ways."""
     overlay = _Overlay(with_valid_escapes(source))
     try:
-        return overlay.skip(overlay.value(repaired, overlay.skip(0))) == len(overlay.text)
+        return overlay.value(repaired, 0) == len(overlay.text)
     except _Changed:
         return False
 
@@ -51,20 +54,17 @@ class _Overlay:
             self.text = _ESCAPES.sub(_unescaped, source)
             self._masked = _ESCAPES.sub(lambda escapes: "_" * len(_unescaped(escapes)), source)
 
-    def skip(self, at: int, syntax: re.Pattern[str] = _BETWEEN) -> int:
+    def skip(self, at: int, syntax: re.Pattern[str]) -> int:
         return _matched(syntax, self._masked, at).end()
 
-    def value(self, value: Any, at: int) -> int:
+    def value(self, value: Any, at: int, bare: re.Pattern[str] | None = None) -> int:
+        """`bare` is what a string may be without quotes."""
         if isinstance(value, str):
-            return self._string(value, at, _BARE_WORDS)
-        if isinstance(value, dict | list | tuple) and not value:
-            return self.skip(at, _EMPTY)
+            return self._string(value, at, bare)
         if isinstance(value, dict):
-            return self._object(value, at)
+            return self._entries(value.items(), self._pair, self.skip(at, _OPENS_OBJECT))
         if isinstance(value, list | tuple):
-            for entry in value:
-                at = self.value(entry, self.skip(at))
-            return at
+            return self._entries(value, self.value, self.skip(at, _OPENS_LIST))
         if value is None or isinstance(value, bool):
             word = _matched(_CONSTANT, self.text, at)
             _require(_CONSTANTS[word[0].lower()] is value)
@@ -73,20 +73,22 @@ class _Overlay:
         _require(value == (int(number[0]) if number[0].lstrip("+-").isdigit() else float(number[0])))
         return number.end()
 
-    def _object(self, pairs: dict[Any, Any], at: int) -> int:
-        for key, value in pairs.items():
-            start = self.skip(at)
-            at = self._string(key, start, _BARE_KEY) if isinstance(key, str) else self.value(key, start)
-            at = self.value(value, self.skip(at, _AFTER_KEY))
-            # The same pair twice says no more than once.
-            while (comma := _COMMA.match(self.text, at)) and self.text.startswith(self.text[start:at], comma.end()):
-                start, at = comma.end(), comma.end() + at - start
+    def _entries(self, entries: Iterable[Any], lay: Callable[[Any, int], int], at: int) -> int:
+        for place, entry in enumerate(entries):
+            at = lay(entry, self.skip(at, _SEPARATOR) if place else at)
+        return self.skip(at, _CLOSES)
+
+    def _pair(self, pair: tuple[Any, Any], start: int) -> int:
+        at = self.value(pair[1], self.skip(self.value(pair[0], start, _BARE_KEY), _AFTER_KEY), _BARE_WORDS)
+        # The same pair twice says no more than once.
+        while (comma := _COMMA.match(self.text, at)) and self.text.startswith(self.text[start:at], comma.end()):
+            start, at = comma.end(), comma.end() + at - start
         return at
 
-    def _string(self, value: str, at: int, bare: re.Pattern[str]) -> int:
+    def _string(self, value: str, at: int, bare: re.Pattern[str] | None) -> int:
         closers = _QUOTES.get(self.text[at : at + 1])
         if closers is None:
-            _require(_matched(bare, self.text, at)[0].rstrip() == value)
+            _require(bare is not None and _matched(bare, self.text, at)[0].rstrip() == value)
             return at + len(value)
         end = at + 1 + len(value)
         _require(self.text.startswith(value, at + 1) and end < len(self.text))

@@ -1,14 +1,25 @@
 """Anything that a caller can hold of an answer, brought to one form."""
 
+import copy
 import dataclasses
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from parsewatch._interrupts import pass_interrupt
 from parsewatch._reading import stops
 from parsewatch._reading.paths import fields_of, get, select, select_each
-from parsewatch._reading.providers import ARGUMENT_FIELDS, RESPONSES, Format, by_choice, error_in, format_of, unwrap
+from parsewatch._reading.providers import (
+    ARGUMENT_FIELDS,
+    RESPONSES,
+    Format,
+    by_choice,
+    error_in,
+    format_of,
+    response_fields,
+    unwrap,
+)
+from parsewatch._reading.shapes import ANY_JSON, Shape
 
 NO_DATA: Any = object()
 
@@ -42,6 +53,16 @@ class Reply:
             return self.text
         return "\n".join(part if isinstance(part, str) else _as_json(part) for part in parts)
 
+    def tool_calls(self) -> list["Reply"]:
+        """Each as a reply of its own. One with no arguments, in an answer that ended well, has an empty object."""
+        calls = []
+        for tool, arguments in zip(self.tools, self.arguments, strict=True):
+            calls.append(call := copy.copy(self))
+            takes_none = arguments == "" and not (self.may_be_cut or stops.VERDICTS.get(self.stop or ""))
+            call.text, call.tools, call.arguments = "", (tool,), ("{}" if takes_none else arguments,)
+            call.other_choices = ()
+        return calls
+
     def length(self) -> int | None:
         """In characters; None for data that came parsed."""
         if not self.arguments:
@@ -53,9 +74,8 @@ def _as_json(data: Any) -> str:
     return json.dumps(data, default=str, ensure_ascii=False)
 
 
-def to_reply(answer: Any, finish_reason: object = None, fields: Collection[str] = ()) -> Reply:
-    """Data that has only `fields`, those of the caller's own type, is no response however like one it looks."""
-    reply = Reply(answer) if isinstance(answer, str) else _from_object(answer, fields)
+def to_reply(answer: Any, finish_reason: object = None, shape: Shape = ANY_JSON) -> Reply:
+    reply = Reply(answer) if isinstance(answer, str) else _from_object(answer, shape)
     if finish_reason is not None and not stops.VERDICTS.get(reply.stop or ""):
         reply.stop = stops.normalise(finish_reason)
     return reply
@@ -116,16 +136,22 @@ def _tool_of(call: Any) -> str | None:
     return name if isinstance(name, str) else None
 
 
-def _from_object(answer: Any, fields: Collection[str] = ()) -> Reply:
+def _is_callers(answer: Any, shape: Shape) -> bool:
+    """Data with the list that was asked for, or only the caller's fields, is no response however like one it looks."""
+    if isinstance(answer, dict) and isinstance(answer.get(shape.key), list) and shape.key not in response_fields():
+        return True
+    given = shape.fields and fields_of(answer[0] if isinstance(answer, list) and answer else answer)
+    return bool(given) and all(name in shape.fields for name in given)
+
+
+def _from_object(answer: Any, shape: Shape = ANY_JSON) -> Reply:
     if answer is None:
         return Reply("")
     if isinstance(answer, bytes | bytearray | memoryview):
         # Invalid bytes become surrogates, which spoil a value but not the prose around it.
         return Reply(str(answer, "utf-8", "surrogateescape"))
     try:
-        sample = answer[0] if fields and isinstance(answer, list) and answer else answer
-        is_callers = fields and (given := fields_of(sample)) and all(name in fields for name in given)
-        return (None if is_callers else from_response(unwrap(answer))) or from_data(answer)
+        return (None if _is_callers(answer, shape) else from_response(unwrap(answer))) or from_data(answer)
     except Exception as error:
         pass_interrupt(error)
         return _foreign()

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     Validator = TypeValidator | JsonSchemaValidator
 
 _ARGUMENTS = {"arguments", "args", "parameters", "params", "input", "tool_input", "action_input", "function"}
-_ENVELOPE = {*_ARGUMENTS, "name", "tool", "tool_name", "action", "type", "id", "call_id", "index"}
+_TOOL_NAMES = {"name", "tool", "tool_name", "action", "type", "id"}
 
 
 class Shape:
@@ -294,7 +294,10 @@ def _wraps(entries: list[Any], key: str) -> bool:
 def _is_call(data: Any, known: Collection[str]) -> bool:
     """Whether it is a tool call's envelope, or a list of them, and the shape does not ask for one."""
     call = data[0] if isinstance(data, list) and data else data
-    if not isinstance(call, dict) or not call.keys() <= _ENVELOPE:
+    if not isinstance(call, dict) or _ARGUMENTS.isdisjoint(call) or _TOOL_NAMES.isdisjoint(call):
         return False
-    arguments = [key for key in call.keys() & _ARGUMENTS if key not in known]
-    return len(call) > 1 and any(isinstance(call[key], dict) or str(call[key]).startswith("{") for key in arguments)
+    # An answer with a field of its own may also have a key like those.
+    has_own_field = any(key in known and key not in _TOOL_NAMES for key in call)
+    return not has_own_field and any(
+        isinstance(call[key], dict) or str(call[key])[:1] == "{" for key in _ARGUMENTS & {*call}
+    )

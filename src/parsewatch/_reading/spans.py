@@ -22,7 +22,7 @@ def _any_case(markers: tuple[str, ...]) -> list[str]:
 _NEXT = re.compile("|".join([*_any_case(reasoning.OPENERS + reasoning.CLOSERS), OBJECT_OPENS, ARRAY_OPENS]))
 _CLOSER = re.compile("|".join(_any_case(reasoning.CLOSERS)))
 _QUOTED_BRACKET = re.compile(r"""(["'`])[{\[]\1(?![^"'\n]{0,80}["']\s*[:,\]])""")
-_OPENS_LATER = re.compile(r"[^{\[]{0,200}[{\[]")
+_VALUE_FOLLOWS = re.compile(r"""(?!["'])[^{\[]{0,200}[{\[]""")
 _BLANK = re.compile(r"\s*")
 _EXTRA_CLOSERS = re.compile(r"(?:\s*[}\]]){1,20}")
 _CONTROL_TOKEN = r"<[|｜][\w▁]{1,30}[|｜]>|</s>|<(?:end_of_turn|eos)>"
@@ -56,7 +56,7 @@ class Scan:
         self._text = text = reasoning.with_plain_markers(text)
         self._enclosures = Enclosures(text, key)
         self._last_end = 0
-        self._was_example = False
+        self._example_lead: str | None = None
         self._masked = ""
         self._last_closer = max(text.rfind("}"), text.rfind("]")) + 1
         self._valid_until = 0
@@ -74,7 +74,7 @@ class Scan:
             if keeps_tags and reasoning.may_be_asked_for(match[0]):
                 continue
             closes = _CLOSER.match(text, start)
-            if reasoning.is_mention(text, match) and not (closes and _OPENS_LATER.match(text, position)):
+            if reasoning.is_mention(text, match) and not (closes and _VALUE_FOLLOWS.match(text, position)):
                 continue
             if not closes:
                 self._visible.append(text[shown_from:start])
@@ -114,8 +114,9 @@ class Scan:
         rank, words = standing(text, start, end), ""
         if rank:
             words = lead(text, start, self._last_end)
-            self._last_end, self._was_example = end, is_example(words, follows_one=self._was_example)
-            rank = Standing.PROSE if self._was_example or self._enclosures.hold(start, end) else rank
+            illustrates = is_example(words, self._example_lead, after_answer=bool(self._found))
+            self._last_end, self._example_lead = end, (words or self._example_lead) if illustrates else None
+            rank = Standing.PROSE if illustrates or self._enclosures.hold(start, end) else rank
         if not rank and not isinstance(value, Outcome):
             return end
         source, piece = text[start:end], is_piece(text, start, end)

@@ -52,8 +52,9 @@ _REASONS: dict[Outcome | None, str] = {
 }
 VERDICTS = {reason: outcome for outcome, reasons in _REASONS.items() for reason in reasons.split()}
 # Some servers write these where others leave the field out.
-_UNSET = frozenset({"", "null", "none", "unknown", "unspecified", "finish_reason_unspecified", "not_finished"})
-_BY_NUMBER = {1: "stop", 2: "max_tokens", 3: "safety", 4: "recitation"}  # Gemini's
+_UNSET = frozenset({"", "null", "none", "finish_reason_unspecified"})
+# Gemini's. A higher number is the id of a stop token.
+_BY_NUMBER = {1: "stop", 2: "max_tokens", 3: "safety", 4: "recitation", **dict.fromkeys(range(5, 20), "other")}
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[ -]")
 # LangChain joins the reasons of a stream's chunks, as in "stopstop".
 _REPEATED = re.compile(r"(.+?)\1*")

@@ -126,6 +126,12 @@ class _Choice:
             if indexes and fragment == {}:  # Anthropic opens a call with this, and its text follows.
                 fragment = ""
             if isinstance(fragment, str):
+                # Some servers give each whole call the same index.
+                if tool and fragment.startswith("{") and "".join(self._arguments.get(index, [])[-1:]).endswith("}"):
+                    self._arguments[ended := object()], self._tools[ended] = (
+                        self._arguments.pop(index),
+                        self._tools.pop(index),
+                    )
                 self._keep(self._arguments.setdefault(index, []), fragment)
             else:
                 self._arguments[index := object()] = [fragment]

@@ -88,10 +88,25 @@ def mask_escapes(text: str) -> str:
 def find_end_anyhow(text: str, start: int) -> int | None:
     """Where a value closes that `find_end` took to be open, unless it is JSON that is cut off or goes on."""
     masked = mask_escapes(text)
-    for tokens in _PLAINER_TOKENS:
-        end = find_end(masked, start, tokens)
+    for end in (*(find_end(masked, start, tokens) for tokens in _PLAINER_TOKENS), _end_by_kind(masked, start)):
         if isinstance(end, int) and masked.find('":', end) < 0 and not _is_start_of_json(text[start:end]):
             return end
+    return None
+
+
+def _end_by_kind(masked: str, start: int) -> int | None:
+    """A closer also closes what was left open inside its own bracket, as in `[{"a": 1]`."""
+    opened = ""
+    for token in _TOKEN.finditer(masked, start):
+        character = masked[token.start()]
+        if character in "{[":
+            opened += character
+        elif character in "}]" and (opener := "{" if character == "}" else "[") in opened:
+            opened = opened.rpartition(opener)[0]
+            if not opened:
+                return token.end()
+        if len(opened) > MAX_DEPTH:
+            break
     return None
 
 

@@ -1,1 +1,1 @@
-"""The summary of each step, from its exported samples."""
+"""One summary of each step, shown as text, JSON or a page."""

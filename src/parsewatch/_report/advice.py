@@ -1,4 +1,4 @@
-"""The first thing to do about each unreadable outcome. The runbook's table says more."""
+"""The first thing to do about each cause of a loss. The runbooks say more."""
 
 from parsewatch._events import Outcome
 
@@ -19,3 +19,8 @@ ADVICE = {
     Outcome.PROVIDER_ERROR: "Check the provider's status page, your quota and your key.",
     Outcome.OTHER_ERROR: "Look at the exception that the step raises or swallows.",
 }
+FOR_STAGE = {
+    "validation": "Find the failing field, and make the prompt and the schema agree on it.",
+    "parser": "Look for a new fence or key that your parser does not expect.",
+}
+FOR_UNCHECKED = 'To have it checked, declare a shape: key="items", schema= or parse= on a @pw.watch around the call.'

@@ -1,86 +1,92 @@
-"""From exported samples to a few figures for each step."""
+"""From exported samples to steps, worst first."""
 
-from collections import Counter, defaultdict
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from prometheus_client.metrics_core import Metric as Family
+from prometheus_client.parser import text_string_to_metric_families
+from prometheus_client.samples import Sample
 
-from parsewatch._events import UNDERSTOOD
 from parsewatch._metrics import catalogue
-from parsewatch._metrics.ledger import DEFAULT_OBJECTIVE
+from parsewatch._metrics.ledger import UNKNOWN
+from parsewatch._metrics.store import Snapshot
+from parsewatch._report.step import Step
 
-# The label by which each sample's values are added up.
-_SPLIT_BY = {
-    catalogue.ANSWERS.name: "outcome",
-    catalogue.CALLS.name: "result",
-    catalogue.NOTHING_KEPT.name: "stage",
-    catalogue.DECISIONS.name: "decision",
-    catalogue.RULE_TRIES.name: "rule",
-    catalogue.RULE_MATCHES.name: "rule",
-    catalogue.QUERIES.name: "spread",
-    f"{catalogue.SPREAD.name}_sum": "",
+# The step's field in which each counter is added up, by its labels.
+_COUNTERS = {
+    metric.name: (name, labels or metric.labels[1:])
+    for metric, name, labels in (
+        (catalogue.ANSWERS, "by_version", ("outcome", "model", "prompt_version")),
+        (catalogue.NOTHING_KEPT, "emptied", ()),
+        (catalogue.CALLS, "results", ()),
+        (catalogue.FIELD_ERRORS, "field_errors", ()),
+        (catalogue.STAGE_IN, "stage_in", ()),
+        (catalogue.STAGE_OUT, "stage_out", ()),
+        (catalogue.DECISIONS, "decisions", ()),
+        (catalogue.RULE_TRIES, "rule_tries", ()),
+        (catalogue.RULE_MATCHES, "rule_matches", ()),
+        (catalogue.QUERIES, "queries", ()),
+    )
 }
 
 
-@dataclass
-class Step:
-    name: str
-    objective: float = DEFAULT_OBJECTIVE
-    sums: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+class Summary(NamedTuple):
+    steps: list[Step]
+    incomplete: list[str]
+    """Why something is left out of it."""
 
-    @property
-    def outcomes(self) -> Counter[str]:
-        return +self.sums[catalogue.ANSWERS.name]
+    def total(self, figure: str) -> int:
+        return sum(getattr(step, figure) for step in self.steps)
 
-    def figures(self) -> dict[str, Any]:
-        decisions, queries = self.sums[catalogue.DECISIONS.name], self.sums[catalogue.QUERIES.name]
-        tried, matches = +self.sums[catalogue.RULE_TRIES.name], self.sums[catalogue.RULE_MATCHES.name]
-        spread_sum, measured = self.sums[f"{catalogue.SPREAD.name}_sum"].total(), queries["ok"] + queries["flat"]
-        return {
-            "step": self.name,
-            "answers": self.outcomes.total(),
-            "understood_ratio": understood_ratio(self.outcomes),
-            "objective": self.objective,
-            "outcomes": dict(self.outcomes.most_common()),
-            "results": dict((+self.sums[catalogue.CALLS.name]).most_common()),
-            "nothing_kept": self.sums[catalogue.NOTHING_KEPT.name].total(),
-            "speak_rate": decisions["spoke"] / decisions.total() if decisions.total() else None,
-            "rules_tried": len(tried),
-            "dead_rules": sorted(rule for rule in tried if not matches[rule]),
-            "mean_spread": spread_sum / measured if measured else None,
-            "flat_share": queries["flat"] / measured if measured else None,
-        }
+    def calls(self, result: str) -> int:
+        return sum(step.results[result] for step in self.steps)
 
-    def trouble(self) -> float:
-        """The share of answers that gave nothing for a bad or unknown reason, beyond what the objective allows."""
-        outcomes = self.outcomes
-        bad = sum(count for name, count in outcomes.items() if understood_ratio(Counter([name])) == 0)
-        bad += outcomes["unexplained_empty"] + self.sums[catalogue.NOTHING_KEPT.name].total()
-        return bad / outcomes.total() - (1 - self.objective) if outcomes else -1.0
+    def as_json(self) -> dict[str, Any]:
+        return {"steps": [step.as_json() for step in self.steps], "counts_incomplete": self.incomplete}
 
 
-def understood_ratio(outcomes: Counter[str]) -> float | None:
-    """As in the recording rule: unknown answers are left out, and there is no ratio where they are most."""
-    by_verdict: Counter[bool | None] = Counter()
-    for outcome, count in outcomes.items():
-        by_verdict[UNDERSTOOD.get(outcome)] += count  # type: ignore[call-overload]
-    known = by_verdict[True] + by_verdict[False]
-    return by_verdict[True] / known if known and known >= by_verdict[None] else None
+def of_steps(steps: Iterable[Step], incomplete: Iterable[str] = ()) -> Summary:
+    by_name = sorted(steps, key=lambda step: step.name)
+    return Summary(sorted(by_name, key=lambda step: step.badness, reverse=True), sorted(incomplete))
 
 
-def summarise(families: Iterable[Family]) -> list[Step]:
-    """Worst first."""
+def of_snapshot(snapshot: Snapshot) -> Summary:
+    return _of_samples(sample for samples in snapshot.values() for sample in samples)
+
+
+def of_exposition(text: str) -> Summary:
+    """Raises ValueError for a line that is not Prometheus's."""
+    # Parsing is what takes the time, and most lines are buckets or zeros.
+    lines = (line.rstrip() for line in text.split("\n") if line.startswith(catalogue.PREFIX) and "_bucket{" not in line)
+    telling = (line for line in lines if not line.endswith((" 0.0", " 0")) or line.startswith(catalogue.OBJECTIVE.name))
+    return _of_samples(each for family in text_string_to_metric_families("\n".join(telling)) for each in family.samples)
+
+
+def _of_samples(samples: Iterable[Sample]) -> Summary:
     steps: dict[str, Step] = {}
-    for sample in (sample for family in families for sample in family.samples):
-        name = sample.labels.get("step")
-        if name is None or not sample.name.startswith(catalogue.PREFIX) or not 0 <= sample.value < float("inf"):
+    incomplete = set()
+    for name, labels, value, *_ in samples:
+        if not (0 < value < math.inf or (value == 0 and name == catalogue.OBJECTIVE.name)):
             continue
-        step = steps.get(name) or steps.setdefault(name, Step(name))
-        if sample.name == catalogue.OBJECTIVE.name:
-            step.objective = sample.value
-        elif (label := _SPLIT_BY.get(sample.name)) is not None:
-            amount: Any = int(sample.value) if label else sample.value
-            step.sums[sample.name][sample.labels.get(label, "")] += amount
-    return sorted(steps.values(), key=lambda step: (-step.trouble(), step.name))
+        if name == catalogue.LAST_INCOMPLETE.name:
+            incomplete.add(labels.get("reason", ""))
+        elif (step := labels.get("step")) is not None:
+            _add(steps.get(step) or steps.setdefault(step, Step(step)), name, labels, value)
+    return of_steps(steps.values(), incomplete)
+
+
+def _add(step: Step, name: str, labels: dict[str, str], value: float) -> None:
+    count: Any = int(value) if value == int(value) else value
+    if counter := _COUNTERS.get(name):
+        key = tuple(labels.get(label, UNKNOWN) for label in counter[1])
+        getattr(step, counter[0])[key if len(key) > 1 else key[0]] += count
+    elif name == catalogue.UNREADABLE.name and labels.get("recovered") == "true":
+        step.recovered += count
+    elif name == catalogue.UNREADABLE.name:
+        step.lost += count
+    elif name == catalogue.OBJECTIVE.name:
+        step.objective = value
+    elif name == catalogue.CLEANED.name:
+        step.cleaned += count
+    elif name == f"{catalogue.SPREAD.name}_sum":
+        step.spread_sum += value

@@ -28,7 +28,7 @@ def judge(choices: list[Reply], request: ModelRequest, watched: Shape | None) ->
     choices = [_with_prefill(choice, request.prefill) for choice in choices]
     judged = [each for choice in choices for each in _judge_choice(choice, request, watched)]
     worst = max(judged, key=_badness)
-    parts = [part.written() for choice in choices for part in _tool_calls(choice)] + [choice.text for choice in choices]
+    parts = [part.written() for choice in choices for part in choice.tool_calls()] + [choice.text for choice in choices]
     return worst._replace(is_tool_turn=all(each.is_tool_turn for each in judged)), tuple(filter(None, parts))
 
 
@@ -48,7 +48,7 @@ def _judge_choice(choice: Reply, request: ModelRequest, watched: Shape | None) -
         is_rest = finding.is_failure and not VERDICTS.get(choice.stop or "") and request.goes_on
         yield Judged(choice, Finding(Outcome.UNVERIFIED) if is_rest else finding, False)
     else:
-        for call in _tool_calls(choice):
+        for call in choice.tool_calls():
             if not request.offers(call.tools[0]) and _is_whole(choice):
                 yield Judged(choice, Finding(Outcome.SCHEMA_MISMATCH, 0, 0, {UNKNOWN_TOOL: 1}, ANY_JSON), False)
                 continue
@@ -85,14 +85,6 @@ def _read(reply: Reply, shape: Shape | None) -> Finding:
 
 def _is_whole(choice: Reply) -> bool:
     return read_unchecked(choice).outcome is Outcome.UNVERIFIED
-
-
-def _tool_calls(choice: Reply) -> Iterator[Reply]:
-    for tool, arguments in zip(choice.tools, choice.arguments, strict=True):
-        call = copy.copy(choice)
-        takes_none = arguments == "" and _is_whole(choice)
-        call.text, call.tools, call.arguments = "", (tool,), ("{}" if takes_none else arguments,)
-        yield call
 
 
 def _with_prefill(choice: Reply, prefill: str) -> Reply:

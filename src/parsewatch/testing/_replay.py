@@ -66,7 +66,10 @@ def replay(
         return Replay(fixture, skipped=reason)
 
     def read(reply: Reply) -> Replay:
-        shape, is_whole = (shape_of(schema, fixture.key, item), True) if schema or item else _shape_in(fixture)
+        try:
+            shape, is_whole = (shape_of(schema, fixture.key, item), True) if schema or item else _shape_in(fixture)
+        except (ValueError, TypeError) as error:
+            return Replay(fixture, regression=f"its shape cannot be used: {error}")
         reading = read_reply(reply, shape or ANY_JSON, fixture.pick)
         if is_whole or reading.outcome in _NO_VALUE:
             return _compare(fixture, reading=reading)
@@ -80,7 +83,7 @@ def replay(
     try:
         inspect.signature(call).bind(fixture.prompt, **fixture.params)
     except TypeError as error:
-        raise TypeError(f"the call must take (prompt, **params): {error}") from None
+        return Replay(fixture, regression=f"the call must take (prompt, **params): {error}")
     ran = run(lambda: call(fixture.prompt, **fixture.params))
     is_answer = isinstance(ran.returned, str | bytes) or from_response(ran.returned) is not None
     return read(to_reply(ran.returned)) if is_answer else _compare(fixture, ran)
