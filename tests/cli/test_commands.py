@@ -22,7 +22,12 @@ def test_demo_tells_nothing_found_from_unreadable_and_exports_nowhere(tmp_path):
         [*PARSEWATCH, "demo", "--json"], PARSEWATCH_TEXTFILE=tmp_path / "out.prom", PARSEWATCH_CAPTURE=tmp_path
     )
     figures = json.loads(done.stdout)
-    assert (figures["answers"], figures["plain_parser_empty"], figures["outcomes"]["empty_result"]) == (384, 250, 3)
+    assert (figures["step"], figures["answers"], figures["causes"][0]["outcome"]) == (
+        "orders.line_items",
+        384,
+        "truncated",
+    )
+    assert figures["lost"] > 200 and figures["program_output"].endswith("no errors.")
     assert (done.stderr, list(tmp_path.iterdir())) == ("", [])
 
 
@@ -48,7 +53,7 @@ def test_status_puts_the_worst_step_first(cli, endpoint):
     agent = by_name["agent"]
     assert (agent["speak_rate"], agent["dead_rules"], agent["mean_spread"]) == (0.75, ["dead"], pytest.approx(0.2))
     table = cli("status", endpoint.removeprefix("http://"))
-    assert "[bold]fine" in table and "agent: never matched dead" in table
+    assert "[bold]fine" in table and "Of 2 rules, it never matched dead." in table
 
 
 def test_status_watch_refreshes(endpoint, tmp_path):

@@ -99,7 +99,9 @@ def test_it_installs_and_runs_outside_the_checkout(origin, tmp_path):
     shutil.rmtree(copy)
 
     parsewatch = tmp_path / "env/bin/parsewatch"
-    assert "Understood ratio: 46.4%" in finish([parsewatch, "demo"], cwd=tmp_path).stdout
+    assert "orders.line_items: losing answers" in finish([parsewatch, "demo"], cwd=tmp_path).stdout
+    finish([parsewatch, "read", "-", "--report", "report.html"], cwd=tmp_path, stdin='"[1]"')
+    assert "0 of 1 answer lost" in (tmp_path / "report.html").read_text()
     app = script(tmp_path, "import importlib.metadata as m; print(*m.entry_points(group='pydantic').names)")[1]
     watched = finish(
         [parsewatch, "run", "--textfile", "out.prom", "--", tmp_path / "env/bin/python", app], cwd=tmp_path

@@ -61,7 +61,7 @@ def test_node_exporter_serves_the_files_of_two_shards(tmp_path):
         finish(script(tmp_path, JOB), PARSEWATCH_TEXTFILE=tmp_path / f"{shard}.prom")
     options = ["--collector.disable-defaults", "--collector.textfile", f"--collector.textfile.directory={tmp_path}"]
     with server("node_exporter", tmp_path, *options, ready="/metrics") as port:
-        assert scraped(port).by("unreadable_answers_total", "shard") == {"a": 3, "b": 3}
+        assert scraped(port).by("unreadable_answers_total", "shard") == {"a": 4, "b": 4}
 
 
 def test_flush_sends_before_a_handler_is_frozen(tmp_path):
@@ -196,7 +196,7 @@ def test_flush_fails_where_the_destination_could_not_be_set_up(tmp_path):
 
 
 def test_run_names_what_is_wrong(tmp_path):
-    assert "ended before any scrape" in run(*script(tmp_path, JOB)).stderr
+    assert "4 of 10 answers lost" in run(*script(tmp_path, JOB)).stderr
     assert run("no-such-command", status=127).stderr == "Error: cannot run no-such-command: No such file or directory\n"
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = finish([*PARSEWATCH, "run", "--port", taken.getsockname()[1], "--", sys.executable, "-V"], status=2)

@@ -22,7 +22,7 @@ FORMAT = """<svg viewBox="0 0 {width} {height}" width="720" xml:space="preserve"
 if __name__ == "__main__":
     demo = [sys.executable, "-m", "parsewatch", "demo"]
     output = subprocess.check_output(demo, text=True, env={**os.environ, "FORCE_COLOR": "1", "TERM": "xterm"})
-    console = Console(record=True, width=86, file=io.StringIO())
+    console = Console(record=True, width=92, file=io.StringIO())
     console.print(Text.from_ansi(output.rstrip()))
     svg = console.export_svg(title="parsewatch demo", code_format=FORMAT, unique_id="demo")
     (Path(__file__).parents[2] / "docs/demo.svg").write_text(re.sub(r' clip-path="[^"]*"', "", svg))

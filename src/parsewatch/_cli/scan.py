@@ -38,7 +38,7 @@ def scan(paths: tuple[Path, ...], lists_all: bool, as_json: bool) -> None:
         for file in progress.track(files, description="scanning"):
             try:
                 tree = ast.parse(file.read_bytes())
-                scanned.append((file, find_silences(tree), functions_in(tree)))
+                scanned.append((file, find_silences(tree), functions_in(tree, file)))
             except (OSError, SyntaxError, ValueError, RecursionError, MemoryError) as error:
                 unread += 1
                 screen.say(f"{file}: not scanned: {error}", stderr=True)

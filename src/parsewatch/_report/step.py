@@ -40,6 +40,7 @@ class Step:
     stage_in: Counter[str] = field(default_factory=Counter)
     stage_out: Counter[str] = field(default_factory=Counter)
     decisions: Counter[str] = field(default_factory=Counter)
+    speak_band: dict[str, float] = field(default_factory=dict)
     rule_tries: Counter[str] = field(default_factory=Counter)
     rule_matches: Counter[str] = field(default_factory=Counter)
     queries: Counter[str] = field(default_factory=Counter)

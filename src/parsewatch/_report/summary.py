@@ -86,6 +86,8 @@ def _add(step: Step, name: str, labels: dict[str, str], value: float) -> None:
         step.lost += count
     elif name == catalogue.OBJECTIVE.name:
         step.objective = value
+    elif name == catalogue.EXPECTED_SPEAK.name:
+        step.speak_band[labels.get("bound", "")] = value
     elif name == catalogue.CLEANED.name:
         step.cleaned += count
     elif name == f"{catalogue.SPREAD.name}_sum":

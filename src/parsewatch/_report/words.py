@@ -29,11 +29,10 @@ def verdict(step: Step) -> Verdict:
 
 
 def headline(summary: Summary) -> str:
-    answers, steps = summary.total("answers"), many(len(summary.steps), "step")
-    if not answers:
-        return f"No answer was seen, in {steps}." if summary.steps else "No answer was seen."
+    if not (answers := summary.total("answers")):
+        return "No answer was seen."
     emptied, unchecked = summary.total("nothing_kept"), summary.total("unchecked")
-    parts = [f"{summary.total('lost'):,} of {many(answers, 'answer')} lost, in {steps}"]
+    parts = [f"{summary.total('lost'):,} of {many(answers, 'answer')} lost"]
     parts += [f"nothing kept of {emptied:,} more"] * bool(emptied)
     parts += [f"{summary.total('waiting'):,} waiting for a retry"] * bool(summary.total("waiting"))
     parts += [f"{unchecked:,} not checked"] * bool(unchecked)
@@ -63,7 +62,7 @@ def origin(cause: Cause) -> str:
 
 
 def failing_fields(step: Step) -> str | None:
-    fields = [f"{name} ({error}, {count:,})" for (name, error), count in step.field_errors.most_common(3)]
+    fields = [f"{count:,} {error} at {name}" for (name, error), count in step.field_errors.most_common(3)]
     return f"Failing fields: {', '.join(fields)}." if fields else None
 
 
@@ -79,7 +78,11 @@ def stage(step: Step, name: str) -> str:
 def quiet_signals(step: Step) -> list[str]:
     said = []
     if decided := step.decisions.total():
-        said.append(f"It spoke in {percent(step.decisions['spoke'] / decided)} of {many(decided, 'decision')}.")
+        low, high = (percent(step.speak_band.get(bound, 0)) for bound in ("low", "high"))
+        expected = f", where {low} to {high} is expected" * bool(step.speak_band)
+        said.append(
+            f"It spoke in {percent(step.decisions['spoke'] / decided)} of {many(decided, 'decision')}{expected}."
+        )
     if step.rule_tries:
         dead = step.dead_rules
         more = f" and {len(dead) - _MOST_LISTED:,} more" * (len(dead) > _MOST_LISTED)
