@@ -16,9 +16,10 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# autometrics pins an old prometheus-client, so it gets an environment of its own.
-bench: $(VENV)/.dev .venv-autometrics/.installed
+# Each peer that patches or pins other libraries gets an environment of its own.
+bench: $(VENV)/.dev .venv-autometrics/.installed .venv-openinference/.installed .venv-openllmetry/.installed
 	$(BIN)/python -m compileall -q src
+	$(BIN)/python tests/benchmarks/tracers.py .venv-openinference/bin/python .venv-openllmetry/bin/python
 	$(BIN)/python tests/benchmarks/peers.py .venv-autometrics/bin/python $(ANSWERS)
 	$(BIN)/python tests/benchmarks/scale.py
 	$(BIN)/python tests/benchmarks/unmodified.py
@@ -62,7 +63,11 @@ $(VENV)/.dev: $(VENV)/.installed
 	$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -e '.[dev]'
 	@touch $@
 
-.venv-autometrics/.installed:
-	$(PYTHON) -m venv .venv-autometrics
-	.venv-autometrics/bin/pip install -q autometrics==1.0.0 'setuptools<80'
+PEER_autometrics = autometrics==1.0.0 'setuptools<80'
+PEER_openinference = openinference-instrumentation-openai openai httpx opentelemetry-sdk
+PEER_openllmetry = opentelemetry-instrumentation-openai openai httpx opentelemetry-sdk
+
+.venv-%/.installed: | $(VENV)/.dev
+	$(PYTHON) -m venv .venv-$*
+	$(BIN)/uv pip install -q --python .venv-$*/bin/python $(PEER_$*)
 	@touch $@
