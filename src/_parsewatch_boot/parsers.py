@@ -12,6 +12,12 @@ if TYPE_CHECKING:
 
     Function = Callable[..., Any]
 
+# Their models are validated for every chunk of a stream, and are never the answer.
+_ENVELOPES = (
+    *(f"{sdk}.{module}" for sdk in ("openai", "anthropic", "groq") for module in ("types.", "_models")),
+    *("litellm.types.", "langchain_core.messages.", "langchain_core.outputs.", "ollama._types", "google.genai.types"),
+)
+
 listeners: list[Any] = []
 
 
@@ -85,7 +91,9 @@ def tapping_jsonschema(validate: Function) -> Function:
 
 
 class _Plugin:
-    def new_schema_validator(self, schema: Any, *_: Any, **__: Any) -> tuple[_Validation, _Validation, None]:
+    def new_schema_validator(self, schema: Any, _type: Any, path: Any, *_: Any, **__: Any) -> tuple[Any, Any, None]:
+        if str(path.module).startswith(_ENVELOPES):
+            return None, None, None
         return _Validation(schema, is_json=False), _Validation(schema, is_json=True), None
 
 

@@ -50,7 +50,7 @@ class Origin:
 _of_task: ContextVar[Origin | None] = ContextVar("parsewatch.origin", default=None)
 
 
-def origin() -> Origin:
+def origin(*, with_places: bool = True) -> Origin:
     places: list[Place] = []
     frame: FrameType | None = sys._getframe()
     top, carried = _top_of_task(), None
@@ -58,9 +58,10 @@ def origin() -> Origin:
         if frame.f_code is _run_carried.__code__:
             carried = frame.f_locals["carried"]
             break
-        if module := describe(frame):
+        name = frame.f_globals.get("__name__")
+        if with_places and (module := _modules[name] if name in _modules else describe(frame)):
             _add(places, (module[0], frame.f_code, module[1]))
-        if frame is top or frame.f_globals.get("__name__") in _LAST_MODULES:
+        if frame is top or name in _LAST_MODULES:
             carried = _of_task.get() if top is not None or frame.f_code.co_name == "_run" else None
             break
         frame = frame.f_back

@@ -21,7 +21,7 @@ from parsewatch._hooks.span import mark_span
 from parsewatch._interrupts import ignoring, pass_interrupt, putting_off_sigterm
 from parsewatch._metrics import catalogue, wills
 from parsewatch._metrics.ledger import MAX_STEPS, OTHER, Expectations, Ledger, Reason, StepMeter
-from parsewatch._metrics.recording import record
+from parsewatch._metrics.recording import RECORDERS
 from parsewatch._metrics.store import Store
 
 Hook = Callable[[Any], object]
@@ -183,7 +183,7 @@ class Runtime:
         }
 
     def _count(self, event: Event) -> None:
-        record(event, self.meter(event.step))
+        RECORDERS[type(event)](event, self._meters.get(event.step) or self.meter(event.step))
 
     def _note_loss(self, loss: Loss) -> None:
         if loss.is_recovered:

@@ -4,6 +4,7 @@ ANSWERS.jsonl has a `text` on each line, such as a sample of ZeroEval. Without i
 """
 
 import json
+import subprocess
 import sys
 from contextlib import suppress
 from functools import partial
@@ -43,6 +44,16 @@ from opentelemetry import metrics
 from opentelemetry.sdk.metrics import MeterProvider, export
 metrics.set_meter_provider(MeterProvider([export.InMemoryMetricReader()]))
 """
+HUGE = """
+import resource, time, parsewatch as pw
+from timing import Item, Order
+text = '{{"items": [' + '{{"name": "a", "qty": 1}},' * 620_000 + '{{"name": "a", "qty": 1}}]}}'
+pw.read("[]", key="items", item=Item)
+held, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.perf_counter()
+assert len({}.items) == 620_001
+print((time.perf_counter() - start) * 1e6, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - held)
+"""
+HUGE_READERS = ('pw.read(text, key="items", item=Item)', "Order.model_validate_json(text)")
 IMPORT = "import time\nstart = time.perf_counter()\n{}\nprint((time.perf_counter() - start) * 1e6)"
 
 
@@ -58,6 +69,13 @@ def quietly(function, text):
 
 def interleaved(ours, theirs, rounds):
     return map(min, zip(*[(in_process(*ours), in_process(*theirs)) for _ in range(rounds)], strict=True))
+
+
+def huge(reader):
+    """The least microseconds, and the kilobytes beyond what the text takes."""
+    source = HUGE.format(reader)
+    runs = [subprocess.check_output([sys.executable, "-c", source], cwd=Path(__file__).parent) for _ in range(3)]
+    return min([float(each) for each in run.split()] for run in runs)
 
 
 def speed(autometrics, corpus):
@@ -82,6 +100,9 @@ def speed(autometrics, corpus):
         passes = [lambda f=f: [quietly(f, text) for text in corpus] for f in (pw.read, json_repair.loads)]
         ours, theirs = (time / len(corpus) for time in best(*passes, rounds=3))
         row(f"`read`, each of {len(corpus):,} real answers", ours, "json_repair", theirs, 1 / 8)
+
+    for work, *pair in zip(("time", "memory, KB"), *map(huge, HUGE_READERS), strict=True):
+        row(f"`read`, 15 MB of valid entries, {work}", pair[0], "`model_validate_json`", pair[1], 2)
 
     sources = ("import parsewatch", "import prometheus_client\nfrom pydantic import BaseModel")
     ours, theirs = interleaved(*((sys.executable, IMPORT.format(source)) for source in sources), 9)

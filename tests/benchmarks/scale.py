@@ -3,16 +3,22 @@
 import asyncio
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import httpx
+import json_repair
+from prometheus_client import generate_latest
 from timing import Item, best, in_process, order
 
 import parsewatch as pw
+from parsewatch._cli.reporting import as_text
+from parsewatch._report.page import render
+from parsewatch._report.summary import of_exposition
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.answers import chat, chat_chunks
@@ -99,6 +105,26 @@ def write_source(folder, functions):
     (folder / "app.py").write_text("def f(t):\n try: return json.loads(t)\n except ValueError: return []\n" * functions)
 
 
+def summary(steps, view):
+    text = "".join(re.sub('step="0"', f'step="{step}"', one_step()) for step in range(steps))
+    return lambda: view(of_exposition(text))
+
+
+@cache
+def one_step():
+    for answer in (order(5), order(5)[:-9], "Sorry."):
+        pw.watch("0")(partial(pw.read, answer, **SHAPE))()
+    return "".join(line for line in generate_latest().decode().splitlines(keepends=True) if 'step="0"' in line)
+
+
+def write_array(folder, records):
+    (folder / "log").write_text(json.dumps([{"text": order(5)}] * records, indent=2))
+
+
+def write_csv(folder, rows):
+    (folder / "log").write_text("text\n" + '"{}"\n'.format(order(5).replace('"', '""')) * rows)
+
+
 WORK = [
     *(
         (f"calls: {kind}", 1000, calls(kind))
@@ -113,16 +139,21 @@ WORK = [
     ("`read`, items in prose", 20, reading(lambda size: f"<think>Count.</think>Here [1]: {order(size)} Done.")),
     ("`read`, items with one invalid", 20, reading(lambda size: order(size).replace('"qty": 0', '"qty": null'))),
     ("`read`, items with a trailing comma", 20, reading(lambda size: order(size)[:-2] + ",]}")),
+    ("`read`, items repaired", 20, lambda size: partial(pw.read, order(size)[:-2] + ",]}", repair=json_repair.loads)),
     *(
-        (f"`read`, runaway `` {unit} ``", 100_000, reading(lambda size, unit=unit: unit * size))
-        for unit in ("{", "[1] ", '{"a":,} ', "<think>", "``` ", "</think>")
+        (f"`read`, runaway `` {unit} ``", 20_000, reading(lambda size, unit=unit: unit * size))
+        for unit in ("{", "[1] ", '{"a":,} ', "<think>", "``` ", "</think>", "f([1]) ", "<parameter=a>[]")
     ),
     ("`read_stream`, items", 20, streamed),
     ("`instrument`, items, with httpx's own time", 20, instrumented),
     ("`instrument`, items streamed", 20, partial(instrumented, stream=True)),
     ("`parsewatch read`, lines", 10_000, command("read", "log", "--key", "items", prepare=write_log)),
+    ("`parsewatch read`, an array's records", 10_000, command("read", "log", prepare=write_array)),
+    ("`parsewatch read`, rows of CSV", 10_000, command("read", "log", "--field", "text", prepare=write_csv)),
+    ("the summary as text, steps", 50, partial(summary, view=as_text)),
+    ("the summary as a page, steps", 50, partial(summary, view=render)),
     ("`parsewatch replay`, fixtures", 200, command("replay", ".", prepare=write_fixtures)),
-    ("`parsewatch scan`, findings", 500, command("scan", ".", prepare=write_source)),
+    ("`parsewatch scan`, findings", 500, command("scan", ".", "--all", prepare=write_source)),
 ]
 SHARED_CALL = "import timeit, parsewatch as pw; print(min(timeit.repeat(pw.watch(lambda: []), number=5000)) * 200)"
 

@@ -39,6 +39,7 @@ class Attempt:
     _model: str | None = None
     _default_model: str | None = None
     _prompt_version: str | None = None
+    _willed: object = None
     _wordings: list[Wording] | None = None
 
     def __init__(self, step: str, call: CallState | None, sent: Sent | None = None) -> None:
@@ -99,6 +100,11 @@ class Attempt:
         if self.standing != before:
             for call in self.calls:
                 call.tally.replace(self.order, before, self.standing)
+
+    def revise_will(self, is_done: bool) -> bool:
+        """Whether what it would count if its process were killed may have changed since this was last asked."""
+        before, self._willed = self._willed, (self.standing, self.told, self.is_in_flight, len(self.calls), is_done)
+        return self._willed != before or self.standing is None or self.sent is None
 
     def take(self, events: list[Event]) -> None:
         """These are being counted."""

@@ -188,7 +188,7 @@ class Book:
 
         home = memory.keep(attempt)
         earlier = home.retries.review(attempt, home.recall) if attempt.sent else []
-        if runtime.keeps_will:
+        if runtime.keeps_will and attempt.revise_will(is_done):
             runtime.bequeath(attempt.order, [] if is_done else due(attempt, Occasion.FLUSH)[0])
         if is_done:
             home.retries.give_up(attempt)

@@ -2,7 +2,7 @@
 
 import threading
 import traceback
-from itertools import islice
+from itertools import chain
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -97,49 +97,45 @@ def hear(heard: Heard, caller: FrameType) -> None:
 
 def _best(heard: Heard, given: Wording, parser: object) -> _Match | None:
     """The newest answer with that text which this parser has not yet been given, and this task's before another's."""
-    memory = book.memory
-    candidates = memory.index.likely(given)
+    memory, owner = book.memory, current_owner()
+    likely = memory.index.likely(given)
     if (stream := streams.latest) and stream.is_in_flight and heard.is_valid is not None:
-        candidates += [stream] if heard.is_failure or stream.evidence.parsed else []
-    found = [
-        match
-        for attempt in candidates
-        if (match := _match(attempt, heard, given)) and (attempt.is_in_flight or not is_stale(attempt))
-    ]
-    if not found:
-        return None
-    owner, newest = current_owner(), max(each.attempt.order for each in found)
+        likely = chain([stream] if heard.is_failure or stream.evidence.parsed else [], likely)
+
+    def is_own(attempt: Attempt) -> bool:
+        return (home := memory.homes.get(attempt)) is not None and home.recall.latest(owner) is attempt
+
+    def is_new(attempt: Attempt) -> bool:
+        return (parsed := attempt.evidence.parsed) is None or parser not in parsed.parsers
 
     def rank(match: _Match) -> tuple[int, ...]:
         attempt, parsed = match.attempt, match.attempt.evidence.parsed
         is_literal = given.text in attempt.wordings[match.part].text
-        is_new = parsed is None or parser not in parsed.parsers
-        home = memory.homes.get(attempt)
-        is_own = home is not None and home.recall.latest(owner) is attempt
         # Else the second parse of a later answer would erase this one's failure.
         is_current = parsed is None or parsed.newest_twin >= newest
-        return (
-            attempt.is_in_flight,
-            match.is_most,
-            is_own and is_new,
-            is_literal,
-            is_current,
-            is_new,
-            is_own,
-            attempt.order,
-        )
+        own, new = is_own(attempt), is_new(attempt)
+        return attempt.is_in_flight, match.is_most, own and new, is_literal, is_current, new, own, attempt.order
 
-    best = max(found, key=rank)
+    found = []
+    for attempt in likely:
+        if (match := _match(attempt, heard, given)) and (attempt.is_in_flight or not is_stale(attempt)):
+            found.append(match)
+            if match.is_most and is_own(attempt) and is_new(attempt):
+                break  # No other can outrank it.
+    if not found:
+        return None
+    newest = max(each.attempt.order for each in found)
+    best = max(found, key=rank) if found[1:] else found[0]
     return best._replace(newest_twin=newest) if heard.is_failure or best.attempt in memory.completions else None
 
 
 def _match(attempt: Attempt, heard: Heard, given: Wording) -> _Match | None:
     """The text has to stand in the answer and be half of it, or its value; or else be a piece that tells something."""
     found = None
-    is_disputed = heard.is_valid is not None and (heard.is_failure or _has_refusals(attempt))
     for part, wording in enumerate(attempt.wordings):
         if not (given.letters in wording.letters if given.letters else given.text == wording.text):
             continue
+        is_disputed = heard.is_valid is not None and (heard.is_failure or _has_refusals(attempt))
         piece = pieces_of(wording).get(given.letters) if is_disputed else None
         is_most = 2 * len(given.letters) >= len(wording.letters) or given.key == wording.key
         if is_most and not attempt.is_in_flight and not (piece and piece.entries > 1):
@@ -165,8 +161,12 @@ def _tells_something(attempt: Attempt, heard: Heard, given: Wording, answer: Wor
 
 def _is_inner_parse(caller: FrameType) -> bool:
     """Our own reading runs the application's validators and repairs, and json_repair tries `json` first."""
-    names = (str(frame.f_globals.get("__name__")) for frame, _ in islice(traceback.walk_stack(caller), _MOST_FRAMES))
-    return any(name.startswith(("parsewatch._reading", "json_repair")) for name in names)
+    frame: FrameType | None = caller
+    for _ in range(_MOST_FRAMES):
+        if frame is None or str(frame.f_globals.get("__name__")).startswith(("parsewatch._reading", "json_repair")):
+            return frame is not None
+        frame = frame.f_back
+    return False
 
 
 def _is_partial(heard: Heard, given: Wording, match: _Match) -> bool:

@@ -2,10 +2,10 @@
 
 import sys
 from array import array
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from types import FrameType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from _parsewatch_boot.stacks import handler_of, identity
 from parsewatch._events import Prompt
@@ -18,23 +18,33 @@ _PACKAGING = frozenset({"role", "type", "cache_control", "id", "status", "annota
 _MOST_FRAMES = 200
 
 
+class Asked(Protocol):
+    """Worked out only if something fails, since most requests are never compared with another."""
+
+    @property
+    def conversation(self) -> list[Any]: ...
+    @property
+    def keys(self) -> frozenset[str] | None:
+        """Those of the JSON that it asks for; None if it asks for none."""
+
+
 class Question:
-    def __init__(
-        self,
-        messages: list[Any],
-        *,
-        keys: Collection[str] | None,
-        size: int,
-        prompt: Prompt | None,
-        handler: "Handler | None",
-    ) -> None:
-        """Made where the request is sent. `keys` are those of the JSON that it asks for; None if it asks for none."""
-        self.keys, self.size, self.prompt = None if keys is None else frozenset(keys), size, prompt
-        self._messages = messages
+    def __init__(self, asked: Asked, *, size: int, prompt: Prompt | None, handler: "Handler | None") -> None:
+        """Made where the request is sent."""
+        self.size, self.prompt = size, prompt
+        self._asked: Asked | None = asked
         self._digests: Sequence[int] | None = None
         self._frames = _frames_from(sys._getframe())
         self._handler = handler
         self._may_be_cache_miss = isinstance(sys.exc_info()[1], LookupError)
+
+    @property
+    def keys(self) -> frozenset[str] | None:
+        return self._asked.keys if self._asked else None
+
+    @property
+    def _messages(self) -> list[Any]:
+        return self._asked.conversation if self._asked else []
 
     @property
     def digests(self) -> Sequence[int]:
@@ -61,7 +71,7 @@ class Question:
 
     def forget_messages(self) -> None:
         """Once nothing can retry it."""
-        self._messages, self._frames, self.size = [], [], self.size if self.prompt else 0
+        self._asked, self._frames, self.size = None, [], self.size if self.prompt else 0
 
     def repeats(self, earlier: "Question") -> bool:
         return self.digests[-1] == earlier.digests[-1] and self.may_ask_as(earlier)
@@ -90,7 +100,9 @@ class Question:
 def _frames_from(innermost: FrameType) -> list[tuple[int, int]]:
     frames: list[tuple[int, int]] = []
     frame: FrameType | None = innermost
-    while frame is not None and len(frames) < _MOST_FRAMES:
+    for _ in range(_MOST_FRAMES):
+        if frame is None:
+            break
         frames.append(identity(frame))
         frame = frame.f_back
     return frames

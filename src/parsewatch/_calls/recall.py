@@ -1,6 +1,7 @@
 """Attempts, filed so that a search for the one that some evidence speaks of looks at only a few."""
 
 from collections import deque
+from collections.abc import Iterator
 from enum import IntEnum
 from itertools import islice
 
@@ -118,6 +119,7 @@ class Index:
                 self._filed.setdefault(key, {})[attempt] = None
         return list(islice(reversed(self._filed.get(handed.key, {})), _NEWEST))
 
-    def likely(self, handed: Wording) -> list[Attempt]:
-        """Those with its wording, and the newest of all, of which it may be a piece."""
-        return list(dict.fromkeys([*self.alike(handed), *islice(reversed(self._keys), _NEWEST_OF_ALL)]))
+    def likely(self, handed: Wording) -> Iterator[Attempt]:
+        """Those with its wording, and then the newest of all, of which it may be a piece."""
+        yield from (alike := self.alike(handed))
+        yield from [each for each in islice(reversed(self._keys), _NEWEST_OF_ALL) if each not in alike]

@@ -77,7 +77,7 @@ class ReadStream(Generic[Chunk]):
         try:
             self._assembler.add(chunk)
             # Before the chunk is passed on, since the loop may break at it.
-            if self._reading is None and self._assembler.is_finished:
+            if self._assembler.has_stop and self._reading is None and self._assembler.is_finished:
                 self._read()
         except Exception as error:
             runtime.problem("internal_error", "cannot read a chunk", error)

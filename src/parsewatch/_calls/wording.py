@@ -19,6 +19,7 @@ class Wording:
         self._letters: bytes | None = None
         self._words: str | None = None
         self._folded: str | None = None
+        self._key: int | None = None
 
     @property
     def letters(self) -> bytes:
@@ -36,10 +37,12 @@ class Wording:
     @property
     def key(self) -> int:
         """The same for a value with and without the prose or fence around it."""
-        starts = [start for start in map(self.text.find, "{[") if start >= 0]
-        end = max(map(self.text.rfind, "}]"))
-        start = min(starts, default=0)
-        return hash(_letters(self.text[start:end]) if 0 < start < end or 0 < end < len(self.text) - 1 else self.letters)
+        if self._key is None:
+            start = min((start for start in map(self.text.find, "{[") if start >= 0), default=0)
+            end = max(map(self.text.rfind, "}]"))
+            is_wrapped = 0 < start < end or 0 < end < len(self.text) - 1
+            self._key = hash(_letters(self.text[start:end]) if is_wrapped else self.letters)
+        return self._key
 
     def holds(self, part: "Wording", shortest: int) -> bool:
         """A piece shorter than `shortest` could be in any answer."""

@@ -4,13 +4,9 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from parsewatch._events import UNDERSTOOD, Answer, CallEnd, Event, Loss, Request, Result, Stage
+from parsewatch._events import UNDERSTOOD, Answer, CallEnd, Loss, Request, Result, Stage
 from parsewatch._metrics import catalogue
 from parsewatch._metrics.ledger import StepMeter
-
-
-def record(event: Event, meter: StepMeter) -> None:
-    _RECORDERS[type(event)](event, meter)
 
 
 def _record_answer(answer: Answer, meter: StepMeter) -> None:
@@ -53,7 +49,7 @@ def _record_loss(loss: Loss, meter: StepMeter) -> None:
         meter.last_unreadable(time.time())
 
 
-_RECORDERS: dict[type, Callable[[Any, StepMeter], None]] = {
+RECORDERS: dict[type, Callable[[Any, StepMeter], None]] = {
     Answer: _record_answer,
     Loss: _record_loss,
     Stage: lambda stage, meter: _record_stage(stage.name, stage.before, stage.after, meter),

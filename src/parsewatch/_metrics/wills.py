@@ -15,7 +15,7 @@ from parsewatch._files import lock
 from parsewatch._interrupts import ignoring
 from parsewatch._metrics.catalogue import Metric
 from parsewatch._metrics.ledger import Ledger
-from parsewatch._metrics.recording import record
+from parsewatch._metrics.recording import RECORDERS
 from parsewatch._metrics.store import Store, Update
 
 _SUFFIX = ".will"
@@ -86,7 +86,7 @@ def carry_out(directory: Path) -> None:
     if events := list(inherit(directory)):
         ledger = Ledger(store := _Estate())
         for event in events:
-            record(event, ledger.step(event.step))
+            RECORDERS[type(event)](event, ledger.step(event.step))
         store.write_to(directory)
         store.close()
 

@@ -19,6 +19,7 @@ class Body:
 
     def __init__(self, *, is_stream: bool) -> None:
         self.is_stream = is_stream
+        self.is_oversized = False
         self._unread = bytearray()
         self._chunks = Assembler()
         self._whole: list[Reply] = []
@@ -47,26 +48,24 @@ class Body:
     @property
     def is_finished(self) -> bool:
         """Whether a stream has said that it is over."""
-        return self._chunks.is_finished or (self._has_end_mark and self._chunks.saw_answer)
-
-    @property
-    def is_oversized(self) -> bool:
-        return len(self._unread) > MAX_BODY_BYTES or self._chunks.size > MAX_BYTES
+        return (self._chunks.has_stop and self._chunks.is_finished) or (self._has_end_mark and self._chunks.saw_answer)
 
     def add(self, part: bytes | str | dict[str, Any]) -> None:
         """A library may have decoded it, or even parsed it."""
         if isinstance(part, dict):
             self._add_data(part)
-            return
-        part = part.encode(errors="replace") if isinstance(part, str) else part
-        self._unread += part
-        if self.is_stream and b"\n" in part:
-            *lines, self._unread = self._unread.split(b"\n")
-            for line in lines:
-                self._add_line(line)
+        else:
+            part = part.encode(errors="replace") if isinstance(part, str) else part
+            if self.is_stream and b"\n" in part:
+                *lines, part = (bytes(self._unread) + part if self._unread else part).split(b"\n")
+                self._unread.clear()
+                for line in filter(None, lines):
+                    self._add_line(line)
+            self._unread += part
+        self.is_oversized = len(self._unread) > MAX_BODY_BYTES or self._chunks.is_oversized
 
     def end(self) -> None:
-        rest, self._unread = self._unread, bytearray()
+        rest, self._unread = bytes(self._unread), bytearray()
         if (data := None if self.is_stream else parse_body(rest)) is None:
             for line in io.BytesIO(rest):
                 self._add_line(line)
@@ -87,16 +86,17 @@ class Body:
             self._note(data)
             self._whole = replies_in(data, BODIES)
 
-    def _add_line(self, line: bytes | bytearray) -> None:
+    def _add_line(self, line: bytes) -> None:
         event = line.removeprefix(b"data:").strip()
         if event == b"[DONE]":
             self._has_end_mark = True
         elif event.startswith(b"{"):
-            self._add_chunk(parse_body(event.decode(errors="replace")))
+            self._add_chunk(parse_body(event) or parse_body(event.decode(errors="replace")))
 
     def _add_chunk(self, chunk: Any) -> None:
         if isinstance(chunk, dict):
-            self._note(chunk)
+            if not self._has_json or "error" in chunk:
+                self._note(chunk)
             self._chunks.add(chunk)
 
     def _note(self, data: dict[str, Any]) -> None:

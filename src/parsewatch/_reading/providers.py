@@ -1,10 +1,9 @@
 """Where each provider keeps the parts of a response, and of a stream's chunks. No SDK is imported."""
 
-from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from parsewatch._reading.paths import fields_of, first_names, get, select, select_each
+from parsewatch._reading.paths import fields_of, find, first_names, get, select
 from parsewatch._reading.stops import VERDICTS
 
 
@@ -36,6 +35,11 @@ class Format(NamedTuple):
     """In a stream: the block that starts here is commentary, or a call to the provider's own tool."""
     has_paths: bool = False
     """In a stream: arguments may come as values, each with its JSON path."""
+
+    @property
+    def beside_text(self) -> str:
+        others = self.calls, self.other, self.stop, self.refusal, self.blocked, self.error, self.not_an_answer
+        return " ".join((*others, "choices.0[index=true] choices.1 candidates.0[index=true] candidates.1"))
 
 
 _MAX_CHOICES = 128
@@ -238,7 +242,10 @@ WRAPPED_CHUNK = "[type=chunk].chunk data[choices=true] chunk.bytes"
 def format_of(node: Any, formats: tuple[Format, ...]) -> Format | None:
     if isinstance(node, list) or (isinstance(node, dict) and node.keys().isdisjoint(_marking_keys())):
         return None
-    return next((each for each in formats if all(select_each(node, each.marks))), None)
+    for each in formats:
+        if len({group for _, group, _ in find(node, each.marks)}) == len(each.marks):
+            return each
+    return None
 
 
 @cache
@@ -271,16 +278,14 @@ def error_in(body: Any) -> Any:
     return error if error and (isinstance(error, str) or get(error, "message")) else None
 
 
-def by_choice(node: Any) -> Iterator[tuple[int, Any]]:
+def by_choice(node: Any) -> list[tuple[int, Any]]:
     """A response or chunk with several choices, as several with one."""
     name = "choices" if (choices := get(node, "choices")) else "candidates"
     choices = choices or get(node, name)
     if not choices or not isinstance(choices, list) or (len(choices) == 1 and not get(choices[0], "index")):
-        yield 0, node
-        return
-    for place, choice in enumerate(choices[:_MAX_CHOICES]):
-        index = get(choice, "index")
-        yield (
-            index if isinstance(index, int) and 0 <= index < _MAX_CHOICES else place,
-            {**fields_of(node), name: [choice]},
-        )
+        return [(0, node)]
+    numbered = ((get(choice, "index"), place, choice) for place, choice in enumerate(choices[:_MAX_CHOICES]))
+    return [
+        (index if index in range(_MAX_CHOICES) else place, {**fields_of(node), name: [choice]})
+        for index, place, choice in numbered
+    ]

@@ -5,7 +5,7 @@ import copy
 from typing import Any
 
 from parsewatch._reading.partial_arguments import add_piece
-from parsewatch._reading.paths import get, select
+from parsewatch._reading.paths import find, get, select
 from parsewatch._reading.providers import CHUNKS, LAST_EVENT, WRAPPED_CHUNK, Format, by_choice, format_of
 from parsewatch._reading.reader import MAX_BYTES
 from parsewatch._reading.reply import Reply, as_one, extract, from_response
@@ -20,6 +20,8 @@ class Assembler:
 
     def __init__(self) -> None:
         self._choices = {0: _Choice()}
+        self.is_oversized = self.has_stop = False
+        """Some choice is finished, without which it is idle to ask whether all are."""
 
     @property
     def saw_answer(self) -> bool:
@@ -36,15 +38,21 @@ class Assembler:
         """It changes whenever the replies do."""
         return [each.progress for each in self._choices.values()]
 
-    @property
-    def size(self) -> int:
-        return sum(each.size for each in self._choices.values())
-
     def add(self, chunk: Any) -> None:
+        first = self._choices[0]
+        # Nearly every chunk holds some text and nothing else.
+        if first.usual and len(found := find(chunk, first.usual)) == 1:
+            _, is_beside_text, text = found[0]
+            if not is_beside_text and type(text) is str:
+                first.add_text(text)
+                self.is_oversized = first.size > MAX_BYTES
+                return
         for index, part in by_choice(chunk):
-            if index not in self._choices:
-                self._choices[index] = _Choice()
-            if not self._choices[index].add(part) and (inner := select(part, WRAPPED_CHUNK)):
+            choice = self._choices.get(index) or self._choices.setdefault(index, _Choice())
+            is_known = choice.add(part)
+            self.has_stop = self.has_stop or choice.is_finished
+            self.is_oversized = sum(each.size for each in self._choices.values()) > MAX_BYTES
+            if not is_known and (inner := select(part, WRAPPED_CHUNK)):
                 self.add(parse_body(inner[0]) if isinstance(inner[0], bytes) else inner[0])
 
     def replies(self) -> list[Reply]:
@@ -57,7 +65,9 @@ class Assembler:
 
 class _Choice:
     def __init__(self) -> None:
-        self.saw_answer = False
+        self.saw_answer = self.is_finished = False
+        self.usual: tuple[str, ...] = ()
+        """For the stream's format: where the text is, and where anything else that matters is."""
         self._text: list[str] = []
         self._arguments: dict[Any, list[Any]] = {}
         self._tools: dict[Any, str | None] = {}
@@ -72,27 +82,30 @@ class _Choice:
         self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
 
     @property
-    def is_finished(self) -> bool:
-        return self._stop not in (None, UNRECOGNISED) or self._whole is not None
-
-    @property
     def progress(self) -> object:
         return self.size, self._stop, len(self._arguments), id(self._whole)
 
     def add(self, chunk: Any) -> bool:
         """Returns whether it is in a form that we know."""
         if isinstance(chunk, str | bytes):
-            self._keep(self._text, chunk if isinstance(chunk, str) else self._decoder.decode(chunk))
+            self.add_text(chunk if isinstance(chunk, str) else self._decoder.decode(chunk))
         elif where := format_of(chunk, self._formats):
             if not self.saw_answer:
                 self.saw_answer, self._formats = True, (where, *CHUNKS)
             self._add_delta(chunk, where)
+            # The first chunk may name no model, as Azure's does not.
+            beside_text = where.beside_text + f" {where.model}" * (self._model is None)
+            self.usual = () if self._ignored else (where.text, beside_text)
         elif last := select(chunk, LAST_EVENT):
             self.saw_answer = True
             self._whole = from_response(last[0])
         else:
             return False
+        self.is_finished = self._stop not in (None, UNRECOGNISED) or self._whole is not None
         return True
+
+    def add_text(self, text: str) -> None:
+        self._keep(self._text, text)
 
     def _add_delta(self, chunk: Any, where: Format) -> None:
         delta = extract(chunk, where)
@@ -103,7 +116,7 @@ class _Choice:
         if where.not_an_answer and select(chunk, where.not_an_answer):
             self._ignored.update(select(chunk, where.tool_index))
         if not self._ignored or self._ignored.isdisjoint(select(chunk, where.tool_index)):
-            self._keep(self._text, delta.text)
+            self.add_text(delta.text)
             if delta.arguments and len(self._arguments) <= _MAX_TOOL_CALLS:
                 if where.has_paths:
                     self._add_values(chunk, where)

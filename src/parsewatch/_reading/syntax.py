@@ -32,11 +32,13 @@ def parse(source: str) -> Any:
 
 def parse_body(body: str | bytes | bytearray) -> Any:
     """An envelope, parsed as the SDKs parse it; None if it is not JSON."""
-    try:
-        return json.loads(body)
-    except (ValueError, RecursionError) as error:
-        pass_interrupt(error)
-        return None
+    # jiter is the faster, and json also takes a lone surrogate or a byte order mark.
+    for loads in (from_json, json.loads):
+        try:
+            return loads(body)  # type: ignore[arg-type]
+        except (ValueError, TypeError, RecursionError) as error:
+            pass_interrupt(error)
+    return None
 
 
 def parse_if_whole(source: str) -> Any:

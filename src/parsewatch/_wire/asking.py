@@ -65,8 +65,9 @@ def copy_of(data: Any) -> Any:
 
 
 class ModelRequest:
-    def __init__(self, path: str, body: Any) -> None:
-        self._path = path
+    def __init__(self, path: str, body: Any, content: object = None) -> None:
+        """`content` is what was sent, which tells apart requests whose body we cannot read."""
+        self._path, self._digest = path, 0 if body or not isinstance(content, bytes) else hash(content)
         self._body: dict[str, Any] = body if isinstance(body, dict) else {}
         self._prompt = next((self._body[field] for field in _PROMPT_FIELDS if field in self._body), None)
 
@@ -133,12 +134,14 @@ class ModelRequest:
             return self.declared_shape
         return _declared([quoted_schema(self.messages)]) or self.declared_shape
 
-    @property
-    def keys(self) -> list[str] | None:
+    @cached_property
+    def keys(self) -> frozenset[str] | None:
         """Those of the JSON that the answer has to be, as far as they are declared. None if it need not be JSON."""
         if len(self.required_tools) == 1:
-            return list((self.tools.get(self.required_tools[0]) or ANY_JSON).names)
-        return list(self.declared_shape.names) if self.declared_shape else [] if self.required_tools else None
+            return frozenset((self.tools.get(self.required_tools[0]) or ANY_JSON).names)
+        return (
+            frozenset((self.declared_shape or ANY_JSON).names) if self.declared_shape or self.required_tools else None
+        )
 
     @property
     def title(self) -> object:
@@ -153,7 +156,7 @@ class ModelRequest:
     def conversation(self) -> list[Any]:
         """The messages, after whatever the provider keeps of earlier ones."""
         kept = select(self._body, _KEPT_BY_PROVIDER)
-        return [repr(kept), *self.messages] if kept else self.messages
+        return [repr(kept), *self.messages] if kept else self.messages or [self._digest]
 
     @property
     def goes_on(self) -> bool:

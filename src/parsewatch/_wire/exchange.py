@@ -213,17 +213,16 @@ class Exchange:
     def _parsed(self) -> ModelRequest:
         content = self._content
         is_text = isinstance(content, bytes | bytearray) and len(content) <= MAX_BODY_BYTES
-        return ModelRequest(self._path, parse_body(content) if is_text else copy_of(content))
+        return ModelRequest(self._path, parse_body(content) if is_text else copy_of(content), content)
 
     def _begin(self) -> None:
         self._asked = asked = self._asked or self._parsed()
-        origin = stacks.origin()
+        origin = stacks.origin(with_places=self._call is None)
         runtime.start()
         self._call = call = self._call or origin.call
         content = self._content if isinstance(self._content, bytes) else b""
         question = Question(
-            asked.conversation or [hash(content)],
-            keys=asked.keys,
+            asked,
             size=len(content) or asked.size,
             prompt=asked.prompt if runtime.capture else None,
             handler=origin.handler,

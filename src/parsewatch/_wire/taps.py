@@ -15,6 +15,7 @@ from parsewatch._runtime import runtime
 
 # What these parse is an envelope, once for every chunk of a stream.
 _TRANSPORTS = ("parsewatch.", "httpx", "requests.", "aiohttp.", "botocore.", "openai._", "anthropic._streaming")
+_JSON = ("json", "json.decoder")
 _LENIENT = ("json_repair", "yaml", "_parsewatch_boot")
 _WITH_FIELDS = ("model", "typed-dict", "dataclass", "arguments")
 
@@ -37,11 +38,16 @@ def _tap_json() -> None:
             _decoded(s, idx, None, error)
             raise
         # A success matters only to an answer that waits. Text that is left over may yet make it a failure.
-        if book.memory.completions or result[1] != len(s):
+        if (book.memory.completions or result[1] != len(s)) and not _is_envelope(result[0]):
             _decoded(s, idx, result, None)
         return result
 
     json.JSONDecoder.raw_decode = tapped  # type: ignore[method-assign]
+
+
+def _is_envelope(value: Any) -> bool:
+    """The commonest, which is known for less than it costs to look at who parses it."""
+    return type(value) is dict and value.get("object") in ("chat.completion.chunk", "chat.completion")
 
 
 def _decoded(text: str, start: int, result: tuple[Any, int] | None, error: ValueError | None) -> None:
@@ -50,9 +56,10 @@ def _decoded(text: str, start: int, result: tuple[Any, int] | None, error: Value
     try:
         if error is not None:
             pass_interrupt(error)
-        nearest = sys._getframe(1).f_back or sys._getframe(1)
-        caller = _beyond(("json",), nearest)
-        if str(caller.f_globals.get("__name__")).startswith(_TRANSPORTS):
+        caller = nearest = sys._getframe(1).f_back or sys._getframe(1)
+        while (module := caller.f_globals.get("__name__")) in _JSON and caller.f_back is not None:
+            caller = caller.f_back
+        if str(module).startswith(_TRANSPORTS):
             return
         # `loads` refuses text that is left over, and `raw_decode` does not.
         if result is None or (caller is not nearest and text[result[1] :].strip()):
