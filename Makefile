@@ -32,8 +32,8 @@ bench-alerts: $(VENV)/.dev
 monitoring: $(VENV)/.installed
 	$(BIN)/python -m parsewatch._monitoring.files
 
-picture: $(VENV)/.installed
-	$(BIN)/python tests/support/picture.py
+picture: $(VENV)/.dev
+	PYTHONPATH=tests $(BIN)/python tests/support/picture.py
 
 # The lowest versions that pyproject.toml allows. The SDKs need newer ones, so their tests are left out.
 test-oldest: $(VENV)/.dev

@@ -9,7 +9,7 @@ from parsewatch._calls.verbs import read, read_text, record, skip, swallowed
 from parsewatch._calls.watch import watch
 from parsewatch._events import EmptyExtraction, Outcome, Result, UnreadableAnswer
 from parsewatch._hooks.capture import Capture
-from parsewatch._reading.reading import Reading
+from parsewatch._reading.result import Reading
 from parsewatch._setup import configure, flush, serve
 from parsewatch._signals.verbs import display, distances, kept, rules, spoke
 from parsewatch._wire.instrument import instrument

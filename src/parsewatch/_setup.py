@@ -39,16 +39,8 @@ def configure(
     `push` (a Pushgateway URL) and `textfile` are written every 15 seconds, after a loss and at exit, as `job` and
     `instance`. `max_rules` caps the rule ids of each step.
     """
-    if registry is not None and not isinstance(registry, CollectorRegistry):
-        raise TypeError("registry= takes a prometheus_client.CollectorRegistry")
-    if meter_provider is not None and not hasattr(meter_provider, "get_meter"):
-        raise TypeError("meter_provider= takes an OpenTelemetry MeterProvider")
-    if max_rules is not None and (not isinstance(max_rules, int) or max_rules < 1):
-        raise ValueError("max_rules= takes a whole number of at least 1")
-    if sinks is not None:
-        sinks = tuple(sinks) if isinstance(sinks, Iterable) else None
-        if sinks is None or not all(map(callable, sinks)):
-            raise TypeError("sinks= takes a list of functions, each of one argument")
+    _check(registry, meter_provider, max_rules)
+    sinks = None if sinks is None else _as_functions(sinks)
     if capture is not _UNCHANGED and capture is not None and not isinstance(capture, Capture):
         capture = Capture(capture)
     given = {"push": push, "textfile": textfile and os.fspath(textfile), "job": job, "instance": instance}
@@ -70,6 +62,22 @@ def configure(
             runtime.use_capture(capture)
         if meter_provider is not None:
             export.refresh(meter_provider)
+
+
+def _check(registry: object, meter_provider: object, max_rules: object) -> None:
+    if registry is not None and not isinstance(registry, CollectorRegistry):
+        raise TypeError("registry= takes a prometheus_client.CollectorRegistry")
+    if meter_provider is not None and not hasattr(meter_provider, "get_meter"):
+        raise TypeError("meter_provider= takes an OpenTelemetry MeterProvider")
+    if max_rules is not None and (not isinstance(max_rules, int) or max_rules < 1):
+        raise ValueError("max_rules= takes a whole number of at least 1")
+
+
+def _as_functions(sinks: Any) -> tuple[Any, ...]:
+    listed = tuple(sinks) if isinstance(sinks, Iterable) else (None,)
+    if not all(map(callable, listed)):
+        raise TypeError("sinks= takes a list of functions, each of one argument")
+    return listed
 
 
 def serve(port: int = DEFAULT_PORT, host: str = "127.0.0.1") -> int:

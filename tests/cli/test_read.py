@@ -35,6 +35,9 @@ FORMATS = {
     "pretty array": json.dumps(RECORDS, indent=2),
     "pretty objects": "\n".join(json.dumps(each, indent=2) for each in RECORDS),
     "csv": as_csv(lineterminator="\n"),
+    "csv from a spreadsheet": "sep=,\n"
+    + as_csv(lineterminator="\n").replace("finish_reason", "Finish Reason")
+    + ",,\n",
     "quoted csv with semicolons": as_csv(lineterminator="\n", delimiter=";", quoting=csv.QUOTE_ALL),
 }
 SAVED = {

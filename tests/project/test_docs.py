@@ -1,13 +1,14 @@
 """The docs describe the product as it is."""
 
-import html
 import inspect
 import re
+import socket
 import sys
 
 import pytest
 from support.metrics import Metrics
-from support.processes import PARSEWATCH, ROOT, finish, free_port, script
+from support.processes import PARSEWATCH, ROOT, finish, free_port, running, script, wait_until
+from support.tools import find
 
 import parsewatch as pw
 from parsewatch._metrics.catalogue import METRICS
@@ -19,13 +20,33 @@ def blocks(page, language="python"):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)
 
 
-def test_the_readmes_example_emits_what_the_readme_shows(tmp_path):
-    port = free_port()
-    scrape = f"import urllib.request\nprint(urllib.request.urlopen('http://127.0.0.1:{port}/metrics').read().decode())"
-    first, *others = blocks("README.md")
-    command = script(tmp_path, "\n".join([first, scrape, *others]))
-    output = finish([*PARSEWATCH, "run", "--port", port, "--", *command]).stdout
-    assert set(blocks("README.md", "text")[0].splitlines()) <= set(output.splitlines())
+def test_the_readmes_examples_run_and_log_what_it_shows(tmp_path):
+    logged = finish(script(tmp_path, "\n".join(blocks("README.md")))).stderr
+    assert logged.startswith(blocks("README.md", "text")[1].strip())
+
+
+def test_the_tutorial_from_the_loss_to_its_fix(tmp_path):
+    port = str(free_port())
+    model, app, watch, parser = (each.replace("8000", port) for each in blocks("docs/tutorial.md"))
+    (summary,) = blocks("docs/tutorial.md", "text")
+
+    def run(source, *options, status=0, **variables):
+        command = [*PARSEWATCH, "run", "--port", free_port(), *options, "--", *script(tmp_path, source), 10]
+        return finish(command, cwd=tmp_path, status=status, **variables).stderr
+
+    with running(script(tmp_path, model, "model.py")):
+        wait_until(lambda: socket.create_connection(("127.0.0.1", port)).close() is None)
+        said = run(app)
+        assert said.endswith(summary) and summary == blocks("README.md", "text")[0] and "parser=app:6" in said
+        app = app.replace("def risks", watch + "def risks")
+        assert "\nrisks: losing answers" in run(app, "--fail-under", 0.95, status=1, PARSEWATCH_CAPTURE="fixtures")
+        assert "0 of 10 answers lost" in run(re.sub(r"(?s)def parse.*?return \[\]", parser, app))
+    replayed = finish([*PARSEWATCH, "replay", "fixtures", "--strict", "--parser", "app:parse"], cwd=tmp_path).stdout
+    assert "fixed" in replayed.split() and "1 replayed" in replayed
+
+    finish([*PARSEWATCH, "export", "monitoring"], cwd=tmp_path)
+    (tmp_path / "prometheus.yml").write_text(*blocks("docs/tutorial.md", "yaml"))
+    assert "2 rule files" in finish([find("promtool"), "check", "config", "prometheus.yml"], cwd=tmp_path).stdout
 
 
 def test_the_api_pages_examples_run_and_give_a_test(tmp_path):
@@ -71,8 +92,3 @@ def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         headings = re.findall(r"^#+ (.*)", (page.parent / path if path else page).read_text(errors="replace"), re.M)
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
-
-
-def test_the_picture_shows_the_demos_output():
-    drawn = html.unescape(re.sub(r"<[^>]*>", " ", (ROOT / "docs/demo.svg").read_text().partition('-matrix">')[2]))
-    assert drawn.split() == finish([*PARSEWATCH, "demo"]).stdout.split(), "run `make picture`"

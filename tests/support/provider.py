@@ -75,7 +75,7 @@ def run_unmodified(directory, source, *, launcher=(), status=0, **variables):
     script(directory, ASK, "asking.py")
     counts = directory / "counts.prom"
     with provider() as url:
-        command = [*PARSEWATCH, "run", "--textfile", counts, "--", *launcher, *script(directory, source)]
+        command = [*PARSEWATCH, "run", "--quiet", "--textfile", counts, "--", *launcher, *script(directory, source)]
         done = finish(command, cwd=directory, status=status, PROVIDER=url, **OFFLINE, **variables)
     return Metrics(counts.read_text), done
 

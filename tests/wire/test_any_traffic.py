@@ -17,7 +17,7 @@ from support.metrics import fresh_metrics
 from support.wire import URL, async_client, body, client, post
 
 import parsewatch as pw
-from parsewatch._reading import bodies
+from parsewatch._reading import bodies, streams
 
 EVENTS = {"content-type": "text/event-stream"}
 
@@ -127,7 +127,7 @@ def test_a_stream_may_be_split_anywhere_and_compressed(size, is_compressed):
     ids=["answer", "line", "comments"],
 )
 def test_an_endless_stream_takes_bounded_memory(part, outcomes, monkeypatch, metrics):
-    monkeypatch.setattr(bodies, "MAX_BYTES", 2**18)
+    monkeypatch.setattr(streams, "MAX_BYTES", 2**18)
     monkeypatch.setattr(bodies, "MAX_BODY_BYTES", 2**18)
     tracemalloc.start()
     try:

@@ -12,9 +12,9 @@ from parsewatch._calls.telling import tell
 from parsewatch._calls.wording import Wording
 from parsewatch._reading.choice import Pick
 from parsewatch._reading.reader import read_reply
-from parsewatch._reading.reading import AnyReading, is_empty
 from parsewatch._reading.repairs import Repair
 from parsewatch._reading.reply import Reply
+from parsewatch._reading.result import AnyReading, is_empty
 from parsewatch._reading.shapes import ANY_JSON, Shape
 from parsewatch._runtime import runtime
 

@@ -9,8 +9,8 @@ from parsewatch._calls.wording import Wording
 from parsewatch._events import UNDERSTOOD, Outcome
 from parsewatch._reading.choice import Pick
 from parsewatch._reading.exceptions import FROM_PROVIDER
-from parsewatch._reading.reading import AnyReading
 from parsewatch._reading.reply import Reply
+from parsewatch._reading.result import AnyReading
 from parsewatch._reading.shapes import Shape
 from parsewatch._reading.stops import VERDICTS
 

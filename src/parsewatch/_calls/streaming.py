@@ -11,8 +11,8 @@ from parsewatch._calls.verbs import check_choices, inherited_shape
 from parsewatch._events import Outcome
 from parsewatch._reading.choice import Pick
 from parsewatch._reading.exceptions import causes, classify
-from parsewatch._reading.reading import AnyReading, Reading
 from parsewatch._reading.repairs import Repair
+from parsewatch._reading.result import AnyReading, Reading
 from parsewatch._reading.shapes import Shape, shape_of
 from parsewatch._reading.streams import Assembler
 from parsewatch._runtime import runtime

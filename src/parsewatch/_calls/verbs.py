@@ -10,9 +10,9 @@ from parsewatch._calls.settling import Finding
 from parsewatch._calls.state import CallState, current_call
 from parsewatch._events import UNDERSTOOD, Outcome
 from parsewatch._reading.choice import Pick
-from parsewatch._reading.reading import AnyReading, Reading
 from parsewatch._reading.repairs import Repair
 from parsewatch._reading.reply import to_reply
+from parsewatch._reading.result import AnyReading, Reading
 from parsewatch._reading.shapes import ANY_JSON, Shape, Text, shape_of
 from parsewatch._runtime import runtime
 

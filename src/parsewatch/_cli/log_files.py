@@ -53,6 +53,10 @@ def records(file: io.BufferedReader, name: str, *, has_field: bool) -> Records:
         raise Failure(f"{name}: {error}") from None
 
 
+def plain_name(name: str) -> str:
+    return "_".join(name.casefold().split())
+
+
 def _lines(text: TextIO, longest: int) -> Iterator[str]:
     return iter(lambda: text.readline(longest), "")
 
@@ -107,12 +111,12 @@ def _csv(lines: Iterator[str], first: str, first_number: int) -> Records:
     csv.field_size_limit(_MAX_RECORD)
     rows = csv.reader(lines, delimiter=max(",;\t", key=first.count), strict=True)
     try:
-        header = next(rows, [])
-        if len({name.strip().casefold() for name in header if name}) < len(list(filter(None, header))):
+        header = next((row for row in rows if not "".join(row).startswith("sep=")), [])  # Excel's own first line.
+        if len({plain_name(name) for name in header if name}) < len(list(filter(None, header))):
             raise Broken("two columns have the same name")
         for row in rows:
             place = f"line {rows.line_num + first_number - 1}"
-            if len(row) == 0 or (len(row) == 1 and row[0].isspace()):
+            if not "".join(row).strip() and (row != [""] or len(header) > 1):
                 continue
             if len(row) != len(header):
                 yield place, Broken(f"{len(row)} cells under {len(header)} headings")

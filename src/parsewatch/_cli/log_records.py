@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from parsewatch._cli.log_files import Broken, Row
+from parsewatch._cli.log_files import Broken, Row, plain_name
 from parsewatch._reading.paths import select, select_each
 from parsewatch._reading.reply import Reply, from_response, to_reply
 from parsewatch._reading.syntax import parse_body
@@ -43,9 +43,9 @@ def lookup(data: Any, path: str) -> Any:
         return ABSENT
     if path in data:
         return data[path]
-    by_name = {key.strip().casefold(): value for key, value in data.items()}
-    head, dot, rest = path.casefold().partition(".")
-    return by_name.get(path.casefold(), lookup(by_name.get(head), rest) if dot else ABSENT)
+    by_name = {plain_name(key): value for key, value in data.items()}
+    head, dot, rest = plain_name(path).partition(".")
+    return by_name.get(plain_name(path), lookup(by_name.get(head), rest) if dot else ABSENT)
 
 
 def _from_batch(data: dict[str, Any]) -> Reply | None:

@@ -10,7 +10,7 @@ from parsewatch._cli.log_records import ABSENT, lookup, reply_in
 from parsewatch._events import Outcome
 from parsewatch._metrics.ledger import OTHER, UNKNOWN, as_label
 from parsewatch._reading.reader import read_reply
-from parsewatch._reading.reading import AnyReading
+from parsewatch._reading.result import AnyReading
 from parsewatch._reading.shapes import Shape
 from parsewatch._report.step import Step
 
@@ -60,7 +60,7 @@ class LogTally:
         if self._by is not None:
             value = lookup(record, self._by)
             value = reply.model if value is ABSENT and self._by.casefold() == "model" else value
-            name = NO_GROUP if value in (ABSENT, None, "") else str(value)[:200]
+            name = NO_GROUP if value in (ABSENT, None, "") else str(value).strip()[:200]
             name = name if name in self.groups or len(self.groups) < _MAX_GROUPS else OTHER
             _count(
                 self.groups.get(name) or self.groups.setdefault(name, Step(name, self.total.objective)),
@@ -70,7 +70,7 @@ class LogTally:
 
 
 def _label(value: Any) -> str:
-    return as_label(str(value)) if isinstance(value, str | int | float) and value != "" else UNKNOWN
+    return as_label(str(value).strip()) if isinstance(value, str | int | float) and value != "" else UNKNOWN
 
 
 def _count(step: Step, reading: AnyReading, version: tuple[str, str]) -> None:

@@ -72,20 +72,7 @@ def run(
       parsewatch run -- gunicorn app:app --workers 4
       parsewatch run --push http://127.0.0.1:9091 --job nightly -- python batch.py
     """
-    with failing_plainly():
-        if textfile and not Path(textfile).absolute().parent.is_dir():
-            raise Failure(f"the directory of {textfile} does not exist")
-        registry = CollectorRegistry()
-        if applications_own := multiprocess_directory():
-            applications_own.mkdir(parents=True, exist_ok=True)
-            MultiProcessCollector(registry, str(applications_own))
-        configure(registry=registry, push=push, textfile=textfile, job=job, instance=instance)
-    server = Server(host, port or DEFAULT_PORT, lambda: registry, LivePage(runtime.export.snapshot))
-    if port or not (push or textfile):
-        try:
-            server.bind(may_be_taken=False)
-        except OSError as error:
-            raise Failure(f"cannot serve on {host}:{server.port}: {error.strerror}") from None
+    _start_exporting(host, port, push=push, textfile=textfile, job=job, instance=instance)
     directory = runtime.export.hear_everything()
     notices = Notices(directory.path if directory else None)
     if auto:
@@ -113,6 +100,25 @@ def run(
         failure.show()
         status = status or failure.exit_code
     parent.end_as(status or int(bool(complaints)))
+
+
+def _start_exporting(
+    host: str, port: int | None, *, push: str | None, textfile: str | None, job: str | None, instance: str | None
+) -> None:
+    with failing_plainly():
+        if textfile and not Path(textfile).absolute().parent.is_dir():
+            raise Failure(f"the directory of {textfile} does not exist")
+        registry = CollectorRegistry()
+        if applications_own := multiprocess_directory():
+            applications_own.mkdir(parents=True, exist_ok=True)
+            MultiProcessCollector(registry, str(applications_own))
+        configure(registry=registry, push=push, textfile=textfile, job=job, instance=instance)
+    server = Server(host, port or DEFAULT_PORT, lambda: registry, LivePage(runtime.export.snapshot))
+    if port or not (push or textfile):
+        try:
+            server.bind(may_be_taken=False)
+        except OSError as error:
+            raise Failure(f"cannot serve on {host}:{server.port}: {error.strerror}") from None
 
 
 def _final_counts() -> Snapshot:

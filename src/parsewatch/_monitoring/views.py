@@ -46,9 +46,6 @@ class View:
         counts = f"{SUM}{{{what}, {self.where}}} and on ({self.step}, window) ({chosen})"
         return f"sum by ({self.step.plus(*more)}) ({counts})"
 
-    def now_or_zero(self, what: str) -> str:
-        return f"({self.now(what)} or 0 * {self.now(ANSWERS)})"
-
     @property
     def bad_share(self) -> str:
         """No share for a step in which nothing is checked, since 0% would say that all is well."""

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from parsewatch._events import Outcome
 from parsewatch._reading.context import Standing, is_citation
-from parsewatch._reading.reading import AnyReading, Reading, is_empty
+from parsewatch._reading.result import AnyReading, Reading, is_empty
 from parsewatch._reading.shapes import ANY_JSON, Shape
 from parsewatch._reading.spans import Span
 from parsewatch._reading.tries import holds_data, is_notation, is_try

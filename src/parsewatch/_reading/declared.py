@@ -7,7 +7,7 @@ types are checked, and scalars are left to the application's own validator.
 from typing import Any
 
 from parsewatch._events import Outcome
-from parsewatch._reading.reading import AnyReading, Reading
+from parsewatch._reading.result import AnyReading, Reading
 from parsewatch._reading.shapes import Shape, whole
 from parsewatch._reading.subschemas import Node, alternatives, members, parts, required_keys, resolve, types_of
 

@@ -9,8 +9,8 @@ from typing import Any
 from parsewatch._events import Outcome
 from parsewatch._reading.paths import get, select
 from parsewatch._reading.reader import read_reply
-from parsewatch._reading.reading import FieldErrors
 from parsewatch._reading.reply import Reply, from_data, from_response, to_reply
+from parsewatch._reading.result import FieldErrors
 from parsewatch._reading.shapes import ANY_JSON, Shape
 from parsewatch._reading.stops import VERDICTS, of_error
 

@@ -7,7 +7,7 @@ from typing import Any
 import jsonschema_rs
 
 from parsewatch._reading.layout import Outline
-from parsewatch._reading.reading import ErrorCounts
+from parsewatch._reading.result import ErrorCounts
 from parsewatch._reading.subschemas import Node, alternatives, members, required_keys, resolve, types_of
 
 # A dict with none of these would accept every answer. It is an example, or a schema inside its envelope.

@@ -8,7 +8,7 @@ from typing import Any
 from parsewatch._events import Outcome
 from parsewatch._interrupts import pass_interrupt
 from parsewatch._reading.context import is_example, lead
-from parsewatch._reading.reading import AnyReading, Reading
+from parsewatch._reading.result import AnyReading, Reading
 from parsewatch._reading.shapes import whole
 from parsewatch._reading.spans import Scan
 

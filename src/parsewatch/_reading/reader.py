@@ -9,9 +9,9 @@ from parsewatch._interrupts import pass_interrupt
 from parsewatch._reading import stops
 from parsewatch._reading.choice import Pick, choose
 from parsewatch._reading.plain import read_plain
-from parsewatch._reading.reading import AnyReading, Reading, RepairedToNothing
 from parsewatch._reading.repairs import Repair, changes_only_syntax
 from parsewatch._reading.reply import NO_DATA, Reply
+from parsewatch._reading.result import AnyReading, Reading, RepairedToNothing
 from parsewatch._reading.shapes import Shape, Text
 from parsewatch._reading.spans import Scan, Span
 from parsewatch._reading.syntax import parse, parse_as_typed, parse_if_whole

@@ -10,7 +10,7 @@ from parsewatch._events import Outcome
 from parsewatch._interrupts import pass_interrupt
 from parsewatch._reading.encoded import decoded, validate_decoding
 from parsewatch._reading.layout import field_of, is_near
-from parsewatch._reading.reading import AnyReading, ErrorCounts, Reading
+from parsewatch._reading.result import AnyReading, ErrorCounts, Reading
 
 if TYPE_CHECKING:
     from parsewatch._reading.json_schema import JsonSchemaValidator

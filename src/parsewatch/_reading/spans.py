@@ -6,7 +6,7 @@ from typing import Any
 
 from parsewatch._events import Outcome
 from parsewatch._interrupts import pass_interrupt
-from parsewatch._reading import reasoning
+from parsewatch._reading import thinking
 from parsewatch._reading.brackets import ARRAY_OPENS, OBJECT_OPENS, is_piece
 from parsewatch._reading.context import Standing, is_example, lead, standing
 from parsewatch._reading.enclosures import Enclosures
@@ -19,8 +19,8 @@ def _any_case(markers: tuple[str, ...]) -> list[str]:
     return [f"{first}(?i:{rest})" for first, rest in split]
 
 
-_NEXT = re.compile("|".join([*_any_case(reasoning.OPENERS + reasoning.CLOSERS), OBJECT_OPENS, ARRAY_OPENS]))
-_CLOSER = re.compile("|".join(_any_case(reasoning.CLOSERS)))
+_NEXT = re.compile("|".join([*_any_case(thinking.OPENERS + thinking.CLOSERS), OBJECT_OPENS, ARRAY_OPENS]))
+_CLOSER = re.compile("|".join(_any_case(thinking.CLOSERS)))
 _QUOTED_BRACKET = re.compile(r"""(["'`])[{\[]\1(?![^"'\n]{0,80}["']\s*[:,\]])""")
 _VALUE_FOLLOWS = re.compile(r"""(?!["'])[^{\[]{0,200}[{\[]""")
 _BLANK = re.compile(r"\s*")
@@ -53,7 +53,7 @@ class Scan:
 
     def __init__(self, text: str, key: str | None = None, *, keeps_tags: bool = False) -> None:
         """`keeps_tags`: a tag that the prompt may have asked for, such as <reasoning>, is only text."""
-        self._text = text = reasoning.with_plain_markers(text)
+        self._text = text = thinking.with_plain_markers(text)
         self._enclosures = Enclosures(text, key)
         self._last_end = 0
         self._example_lead: str | None = None
@@ -71,14 +71,14 @@ class Scan:
             if position - start == 1:
                 position = self._take_value(start)
                 continue
-            if keeps_tags and reasoning.may_be_asked_for(match[0]):
+            if keeps_tags and thinking.may_be_asked_for(match[0]):
                 continue
             closes = _CLOSER.match(text, start)
-            if reasoning.is_mention(text, match) and not (closes and _VALUE_FOLLOWS.match(text, position)):
+            if thinking.is_mention(text, match) and not (closes and _VALUE_FOLLOWS.match(text, position)):
                 continue
             if not closes:
                 self._visible.append(text[shown_from:start])
-                position = reasoning.block_end(text, match[0], position)
+                position = thinking.block_end(text, match[0], position)
             elif shown_from and _BLANK.fullmatch(text, position):
                 self._visible.append(text[shown_from:start])
             else:

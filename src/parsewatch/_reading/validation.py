@@ -9,7 +9,7 @@ from pydantic_core.core_schema import ErrorType
 
 from parsewatch._interrupts import pass_interrupt
 from parsewatch._reading.layout import Outline
-from parsewatch._reading.reading import ErrorCounts
+from parsewatch._reading.result import ErrorCounts
 
 # An application's own error type is free text, which could quote the answer.
 _KNOWN_ERRORS = frozenset(get_args(ErrorType))

@@ -12,8 +12,8 @@ from parsewatch._events import Outcome, UnreadableAnswer
 from parsewatch._fixtures import Fixture, fixture_paths, load_fixture
 from parsewatch._reading.exceptions import causes, classify
 from parsewatch._reading.reader import read_reply
-from parsewatch._reading.reading import AnyReading, Reading
 from parsewatch._reading.reply import Reply, from_response, to_reply
+from parsewatch._reading.result import AnyReading, Reading
 from parsewatch._reading.shapes import ANY_JSON, Shape, shape_of
 from parsewatch.testing._running import Run, count_items, run
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from parsewatch._events import Outcome
 from parsewatch._reading.layout import field_of
-from parsewatch._reading.reading import Reading
+from parsewatch._reading.result import Reading
 from parsewatch.testing._recording import Recording, recording
 
 
