@@ -127,12 +127,8 @@ class Runtime:
         with ignoring(Exception):
             self._ledger().problem(reason, detail, error, step)
 
-    @contextmanager
-    def guard(self, detail: str, step: str | None = None) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            self.problem("internal_error", detail, error, step)
+    def guard(self, detail: str, step: str | None = None) -> "_Guard":
+        return _Guard(detail, step)
 
     def flush(self, timeout: float, *, provider_too: bool = True, is_exit: bool = False) -> bool:
         self.read_environment()
@@ -213,6 +209,21 @@ class Runtime:
         for name in ("multiprocessing.util", "billiard.util"):
             if name in sys.modules and self.export.family.employer:
                 sys.modules[name].Finalize(None, self.at_exit, kwargs={"provider_too": True}, exitpriority=0)
+
+
+class _Guard:
+    """A block whose faults are reported, and do not reach the application."""
+
+    def __init__(self, detail: str, step: str | None) -> None:
+        self._detail, self._step = detail, step
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if isinstance(error, Exception):
+            runtime.problem("internal_error", self._detail, error, self._step)
+        return isinstance(error, Exception)
 
 
 def _apply(meter: StepMeter, expectations: Expectations, labels: Labels) -> None:

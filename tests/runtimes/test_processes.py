@@ -464,6 +464,12 @@ elif sys.argv[1] == "last":
     assert (Metrics((tmp_path / "out.prom").read_text).outcomes(), list(temporary.iterdir())) == (exact(16), [])
 
 
+def test_the_same_command_again_starts_its_textfile_from_zero_under_a_parent_with_parsewatch(tmp_path):
+    for _ in range(2):
+        finish(script(tmp_path, WORK + "list(map(work, range(4)))"), PARSEWATCH_TEXTFILE=tmp_path / "out.prom")
+    assert Metrics((tmp_path / "out.prom").read_text).outcomes() == exact(4)
+
+
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_a_pool_that_is_killed_by_a_parent_without_parsewatch_is_pushed_whole(method, tmp_path):
     source = f"""

@@ -111,7 +111,8 @@ def _csv(lines: Iterator[str], first: str, first_number: int) -> Records:
     csv.field_size_limit(_MAX_RECORD)
     rows = csv.reader(lines, delimiter=max(",;\t", key=first.count), strict=True)
     try:
-        header = next((row for row in rows if not "".join(row).startswith("sep=")), [])  # Excel's own first line.
+        # Excel may name the separator in a line of its own.
+        header = next((row for row in rows if "".join(row).strip()[:4] not in ("", "sep=")), [])
         if len({plain_name(name) for name in header if name}) < len(list(filter(None, header))):
             raise Broken("two columns have the same name")
         for row in rows:

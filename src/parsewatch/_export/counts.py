@@ -10,7 +10,7 @@ from parsewatch import _log
 from parsewatch._events import Event
 from parsewatch._export import directories, lineage
 from parsewatch._export.directories import Directory, Place
-from parsewatch._export.role import Family, Role
+from parsewatch._export.role import Family, Role, key_of
 from parsewatch._interrupts import pass_interrupt
 from parsewatch._metrics import wills
 from parsewatch._metrics.ledger import Ledger
@@ -18,6 +18,7 @@ from parsewatch._metrics.slots import FILES, UNREPORTED_FILES
 from parsewatch._metrics.store import Snapshot, Store, lost_writes
 
 _READ = "read"
+_COMMAND = f"{key_of(sys.orig_argv)}.command"
 _STORAGE = "cannot share counts with other processes; check that the temporary directory is writable and has room"
 _UNSEEN = "processes that run as another user record counts that this one cannot read; export from that user"
 
@@ -40,7 +41,12 @@ class Counts:
         self._has_warned = False
         self._store = Store(self._warn_of_storage)
         self.ledger = Ledger(self._store, max_rules)
+        is_subprocess = family.employer is None and role.reads != family.own_place
+        if is_subprocess:
+            directories.forget_earlier_run(role.reads, _COMMAND)
         self.take(role)
+        if is_subprocess and (shared := self.joined.get(role.reads[:2])):
+            shared.touch(_COMMAND)
 
     def can_take(self, role: Role) -> bool:
         """Not if that would take back counts that another process has exported."""

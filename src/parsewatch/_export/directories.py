@@ -114,10 +114,19 @@ class Directory:
 
 def remove_if_unused(path: Path) -> None:
     """Those that are named after one process go together, since a member of one may read another."""
-    namesakes = list(filter(_is_private, path.parent.glob(f"{path.name.rpartition('-')[0]}-*")))
+    _remove_all_or_none(list(filter(_is_private, path.parent.glob(f"{path.name.rpartition('-')[0]}-*"))))
+
+
+def forget_earlier_run(place: Place, command: str) -> None:
+    """A command that has counted there before, with nobody left there now, is being restarted."""
+    if (path := place.find()) and (path / command).exists():
+        _remove_all_or_none([path])
+
+
+def _remove_all_or_none(paths: list[Path]) -> None:
     with ignoring(OSError), ExitStack() as held:
-        if all(lock(held.enter_context(open(each / _MEMBERS, "a")).fileno()) for each in namesakes):
-            for each in namesakes:
+        if all(lock(held.enter_context(open(each / _MEMBERS, "a")).fileno()) for each in paths):
+            for each in paths:
                 shutil.rmtree(each, ignore_errors=True)
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     Validator = TypeValidator | JsonSchemaValidator
 
+_BLANKS: tuple[Any, ...] = (None, {}, [])
 _ARGUMENTS = {"arguments", "args", "parameters", "params", "input", "tool_input", "action_input", "function"}
 _TOOL_NAMES = {"name", "tool", "tool_name", "action", "type", "id"}
 
@@ -279,7 +280,7 @@ def _holds_hollow_model(value: Any) -> bool:
 
 
 def _not_blank(entries: list[Any]) -> list[Any]:
-    return [entry for entry in entries if (entry.strip() if isinstance(entry, str) else entry not in (None, {}, []))]
+    return [entry for entry in entries if (entry.strip() if isinstance(entry, str) else entry not in _BLANKS)]
 
 
 def _wraps(entries: list[Any], key: str) -> bool:

@@ -2,6 +2,7 @@
 
 import codecs
 import copy
+from functools import cached_property
 from typing import Any
 
 from parsewatch._reading.partial_arguments import add_piece
@@ -79,7 +80,10 @@ class _Choice:
         self._model: str | None = None
         self._id: str | None = None
         self._whole: Reply | None = None
-        self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+
+    @cached_property
+    def _decoder(self) -> codecs.IncrementalDecoder:
+        return codecs.getincrementaldecoder("utf-8")("surrogateescape")
 
     @property
     def progress(self) -> object:

@@ -166,11 +166,10 @@ class ModelRequest:
     @cached_property
     def prefill(self) -> str:
         """The start of a JSON answer, where the application wrote it for the model."""
-        last = self.messages[-1] if self.messages else None
-        texts = (
-            select(last, "[role=assistant].content [role=assistant].content.*.text") if isinstance(last, dict) else []
-        )
-        text = "".join(each for each in texts if isinstance(each, str))
+        last = self._prompt[-1] if isinstance(self._prompt, list) and self._prompt else None
+        if not isinstance(last, dict) or last.get("role") != "assistant":
+            return ""
+        text = "".join(each for each in select(last, "content content.*.text") if isinstance(each, str))
         return text if text and read_reply(Reply(f'{text}"'), ANY_JSON).outcome is Outcome.UNBALANCED_JSON else ""
 
 

@@ -62,7 +62,10 @@ def _judge_choice(choice: Reply, request: ModelRequest, watched: Shape | None) -
 
 def _judge_text(choice: Reply, request: ModelRequest, watched: Shape | None) -> Finding:
     if not request.required_tools:
-        return _read(choice, _best(watched, request.declared_shape) if watched else request.shape)
+        return _read(
+            choice,
+            _best(watched, request.declared_shape if watched.is_bare_list else None) if watched else request.shape,
+        )
     # The application looks for a tool call and finds none, however good the text is.
     finding = _read(choice, watched or ANY_JSON)
     return (
