@@ -99,6 +99,8 @@ class Answer(NamedTuple):
     field_errors: Mapping[tuple[str, str], int] = MappingProxyType({})
     parser: str | None = None
     """`module:line` of the application's parser, if it raised."""
+    error: str | None = None
+    """An HTTP status or an exception's class, if its request brought no completion."""
     trace: dict[str, str] | None = None
     fixture: str | None = None
     span: Any = None

@@ -3,7 +3,6 @@
 import re
 import urllib.request
 from itertools import count
-from unittest import mock
 
 from support.answers import CUT, GOOD, read
 from support.browser import needs_chromium, shown
@@ -67,21 +66,29 @@ def test_a_saved_page_is_one_file_with_no_script_or_address(metrics):
     assert not re.search(r"<script|https?:|src=|url\(|http-equiv=.refresh", page)
 
 
-def test_a_new_incident_shows_after_hours_of_health_and_the_trend_forgets(metrics):
-    live, slots = LivePage(runtime.export.snapshot), count()
+def test_a_new_incident_shows_after_hours_of_health_and_the_trend_forgets(metrics, monkeypatch):
+    monkeypatch.setattr(trend, "_now", count().__next__)
+    live = LivePage(runtime.export.snapshot)
 
     def later(answer, times):
         for _ in range(times):
             read(answer, step="orders")
-        with mock.patch.object(trend, "_slot", return_value=next(slots)):
-            return words_of(live.render().decode())
+        return words_of(live.render().decode())
 
     for _ in range(2 * trend.BARS):
         said = later(GOOD, 5)
-    assert "orders within objective" in said and " 0 of 60 were" in said
+    assert "orders within objective" in said and " 0 of 55 were" in said
     said = later(CUT, 10)
-    assert "orders failing now" in said and "10 of 65 were" in said
-    assert len(live._trend._slots) == trend.BARS
+    assert "orders failing now" in said and "10 of 60 were" in said
+    assert len(live._trend._bars) == trend.BARS
+
+
+def test_steady_traffic_gives_even_bars_however_the_looks_fall(monkeypatch):
+    monkeypatch.setattr(trend, "_now", count(0, 0.6).__next__)
+    steady = trend.Trend()
+    for look in range(1, 200):
+        steady.note(of_exposition(f'parsewatch_answers_total{{step="s",outcome="ok"}} {6 * look}'))
+    assert {round(bar.answers) for bar in steady.of("s")[:-1]} == {10}
 
 
 def test_a_loss_that_waits_for_a_retry_is_not_green(metrics):

@@ -1,6 +1,8 @@
 """One summary: at the end of `run`, in `status`, and as a gate."""
 
 import json
+import socket
+import sys
 
 import pytest
 from click import unstyle
@@ -45,7 +47,7 @@ def test_a_step_says_what_was_lost_why_and_what_to_do(metrics):
         "    3 truncated      model gpt-test, prompt v2",
         "    2 no_json_found  prompt v2",
         "    1 nothing_kept   at the stage validation",
-        "  Failing fields: 1 string_type at name.",
+        "  Failing fields: name (string_type error, 1 time).",
         f"  First: {ADVICE[pw.Outcome.TRUNCATED]}",
         "  Stage validation kept 12 of 13.",
     ]
@@ -83,8 +85,8 @@ def test_run_ends_with_the_summary_on_stderr_unless_quiet(tmp_path):
     ("ratio", "arguments", "status", "said"),
     [
         (0.9, [], 0, ""),
-        (0.91, [], 1, "0.9000 of the answers of orders got through, which is under 0.91"),
-        (0.5, ["empty"], 1, "0.0000 of the answers of refunds"),
+        (0.91, [], 1, "0.9000 of the answers got through, which is under 0.91, in the step orders"),
+        (0.5, ["empty"], 1, "under 0.5, in the step refunds"),
         (0.91, ["fail"], 3, ""),
     ],
 )
@@ -95,6 +97,14 @@ def test_fail_under_holds_each_step_of_a_command_that_succeeded(ratio, arguments
 
 def test_fail_under_fails_where_no_answer_was_seen(tmp_path):
     assert "no answer was seen" in run(tmp_path, "--fail-under", 0, source="", status=1).stderr
+
+
+def test_a_gate_does_not_need_the_usual_port_and_a_service_does(tmp_path):
+    with socket.create_server(("127.0.0.1", port := free_port())):
+        program = f"from parsewatch._cli import main, run; run.DEFAULT_PORT = {port}; main.main()"
+        run = [sys.executable, "-c", program, "run"]
+        assert "pass --port" in finish([*run, *script(tmp_path, JOB)], status=2).stderr
+        assert "1 of 11" in finish([*run, "--fail-under", 0.5, *script(tmp_path, JOB)]).stderr
 
 
 def test_a_report_is_saved_and_a_place_that_cannot_hold_it_is_refused_at_once(tmp_path):

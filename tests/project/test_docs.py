@@ -28,6 +28,7 @@ def test_the_readmes_examples_run_and_log_what_it_shows(tmp_path):
 def test_the_tutorial_from_the_loss_to_its_fix(tmp_path):
     port = str(free_port())
     model, app, watch, parser = (each.replace("8000", port) for each in blocks("docs/tutorial.md"))
+    replay = [*PARSEWATCH, "replay", "fixtures", "--strict", "--parser", "app:parse"]
     (summary,) = blocks("docs/tutorial.md", "text")
 
     def run(source, *options, status=0, **variables):
@@ -40,8 +41,10 @@ def test_the_tutorial_from_the_loss_to_its_fix(tmp_path):
         assert said.endswith(summary) and summary == blocks("README.md", "text")[0] and "parser=app:6" in said
         app = app.replace("def risks", watch + "def risks")
         assert "\nrisks: losing answers" in run(app, "--fail-under", 0.95, status=1, PARSEWATCH_CAPTURE="fixtures")
+        finish(replay, cwd=tmp_path, status=1)
+        assert "pass --parser" in finish(replay[:-2], cwd=tmp_path).stdout
         assert "0 of 10 answers lost" in run(re.sub(r"(?s)def parse.*?return \[\]", parser, app))
-    replayed = finish([*PARSEWATCH, "replay", "fixtures", "--strict", "--parser", "app:parse"], cwd=tmp_path).stdout
+    replayed = finish(replay, cwd=tmp_path).stdout
     assert "fixed" in replayed.split() and "1 replayed" in replayed
 
     finish([*PARSEWATCH, "export", "monitoring"], cwd=tmp_path)

@@ -1,6 +1,7 @@
 """What providers really send, each read from the wire and handed to a verb."""
 
 import json
+from contextlib import suppress
 
 import httpx
 import pytest
@@ -192,3 +193,18 @@ def test_an_answer_that_is_made_in_the_background_counts_once_as_it_ends(last, o
         for reply in (queued, 500, last, last):
             client.get(f"{url}/{queued['id']}", extensions={"reply": reply})
     assert (metrics.outcomes(), metrics.total("amplified_calls_total")) == ({outcome: 1}, 0)
+
+
+@pytest.mark.parametrize(("reply", "error"), [(401, "HTTP_401"), (httpx.ConnectError("SECRET"), "ConnectError")])
+def test_the_log_says_why_no_completion_came(reply, error, caplog):
+    with pw.watch("step"), suppress(httpx.ConnectError):
+        post(reply)
+    assert f"error={error}" in caplog.text and "SECRET" not in caplog.text
+
+
+def test_evidence_outside_a_watch_makes_no_step_of_its_own(metrics):
+    try:
+        json.loads(post("Sorry.").json()["choices"][0]["message"]["content"])
+    except ValueError as error:
+        pw.swallowed(error)
+    assert metrics.outcomes() == {"no_json_found": 1} and "unnamed" not in metrics.by("objective", "step")

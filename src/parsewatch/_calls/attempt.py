@@ -164,6 +164,7 @@ class Attempt:
             finding.kept,
             finding.field_errors,
             failed.site if failed else None,
+            self.sent.error if self.sent and reply is None else None,
         )
         return Standing(
             self.marks.cite(answer) if self.marks else answer,

@@ -26,6 +26,8 @@ class Sent:
     parts: tuple[str, ...] = ()
     """The text of each choice and tool call."""
     is_tool_turn = False
+    error: str | None = None
+    """Why no completion came: an HTTP status or an exception's class."""
     was_cancelled = False
     failing_since: float | None = None
     """When the first of the requests failed that this one retries, if none of them brought a completion."""
@@ -53,6 +55,10 @@ class Sent:
     def end(self, parts: tuple[str, ...] = (), *, is_tool_turn: bool = False) -> None:
         self.parts, self.is_tool_turn = parts, is_tool_turn
         self.listener, self.ended_at, self._heard_at = None, clock.now(), self._idle_time()
+
+    def fail(self, error: str) -> None:
+        self.error = error
+        self.end()
 
     def cancel(self, others: list["Sent"]) -> None:
         if self._deadline is not None:

@@ -22,7 +22,8 @@ def tell(
     """To an attempt, or with None, to a new one. `step` and `model` are what the caller passed, if anything."""
     if attempt is None and call is not None and call.skips(step):
         return None
-    label = runtime.meter(step_name(call, step)).label
+    # With neither a call nor a step, an attempt keeps its own, and no step is made for nothing.
+    label = attempt.step if attempt and not (call or step) else runtime.meter(step_name(call, step)).label
     if attempt is None:
         attempt = Attempt(label, call)
     elif call is not None and not names:

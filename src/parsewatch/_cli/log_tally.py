@@ -23,9 +23,9 @@ _RECORDS_PER_UPDATE = 256
 
 
 class LogTally:
-    def __init__(self, shape: Shape, field: str | None, by: str | None, objective: float) -> None:
+    def __init__(self, shape: Shape, field: str | None, by: str | None) -> None:
         self._shape, self._field, self._by = shape, field, by
-        self.total = Step("all answers", objective)
+        self.total = Step("all answers")
         self.groups: dict[str, Step] = {}
         self.broken_count = 0
         self.broken: list[str] = []
@@ -63,7 +63,7 @@ class LogTally:
             name = NO_GROUP if value in (ABSENT, None, "") else str(value).strip()[:200]
             name = name if name in self.groups or len(self.groups) < _MAX_GROUPS else OTHER
             _count(
-                self.groups.get(name) or self.groups.setdefault(name, Step(name, self.total.objective)),
+                self.groups.get(name) or self.groups.setdefault(name, Step(name)),
                 reading,
                 version,
             )

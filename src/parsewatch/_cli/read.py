@@ -12,7 +12,6 @@ from parsewatch._cli.failure import Failure, failing_plainly
 from parsewatch._cli.log_tally import NO_GROUP, LogTally
 from parsewatch._cli.reporting import as_text, report_option, save_page
 from parsewatch._imports import load
-from parsewatch._metrics.ledger import DEFAULT_OBJECTIVE
 from parsewatch._reading.shapes import ANY_JSON, shape_of
 from parsewatch._report.step import Step
 from parsewatch._report.summary import of_steps
@@ -53,7 +52,7 @@ def read(
         raise Failure("name a file, or pipe a log into the command")
     with failing_plainly():
         shape = shape_of(schema and load(schema), key, item and load(item)) or ANY_JSON
-        tally = LogTally(shape, answer_field, by, DEFAULT_OBJECTIVE if fail_under is None else fail_under)
+        tally = LogTally(shape, answer_field, by)
         for name in files or ("-",):
             with click.open_file(name, "rb") as file:
                 tally.add_file(cast(io.BufferedReader, file), "stdin" if name == "-" else name)

@@ -9,9 +9,12 @@ import click
 from parsewatch import testing
 from parsewatch._cli import screen
 from parsewatch._cli.failure import Failure, failing_plainly
+from parsewatch._events import Outcome
 from parsewatch._fixtures import fixture_paths, load_fixture
 from parsewatch._imports import load
 from parsewatch._reading.shapes import shape_of
+
+_NOT_RUN = "your parser failed on it, and was not run; pass --parser"
 
 
 @click.command()
@@ -52,13 +55,16 @@ def replay(directory: str, strict: bool, as_json: bool, **import_paths: str | No
                 replays.append(testing.replay(fixture, **options))
 
     regressions = sum(each.regression is not None for each in replays)
-    unreadable = sum(each.outcome is not None and not each.outcome.understood for each in replays)
+    unreadable = sum(map(_is_unreadable, replays))
+    verdicts = [_verdict(each, by_reader=not import_paths["parser"]) for each in replays]
     for line in broken:
         screen.say(line, stderr=True)
     if as_json:
-        screen.print_json({"fixtures": list(map(_as_json, replays)), "regressions": regressions, "broken": len(broken)})
+        screen.print_json(
+            {"fixtures": list(map(_as_json, replays, verdicts)), "regressions": regressions, "broken": len(broken)}
+        )
     elif replays:
-        screen.show(screen.table("fixture,outcome,items>,expected>,verdict", list(map(_as_row, replays))))
+        screen.show(screen.table("fixture,outcome,items>,expected>,verdict", list(map(_as_row, replays, verdicts))))
         skipped = sum(each.skipped is not None for each in replays)
         summary = f"{len(replays) - skipped} replayed, {skipped} skipped, {unreadable} still unreadable"
         screen.say(f"{summary}, {regressions} regression(s)", "bold")
@@ -67,7 +73,15 @@ def replay(directory: str, strict: bool, as_json: bool, **import_paths: str | No
     sys.exit(1 if regressions or (strict and unreadable) else 2 if broken else 0)
 
 
-def _verdict(replayed: testing.Replay) -> str:
+def _is_unreadable(replayed: testing.Replay) -> bool:
+    """A parser that tells parsewatch nothing has read the answer only if it gives something, or what is expected."""
+    if replayed.outcome is not None:
+        return not replayed.outcome.understood
+    fixture = replayed.fixture
+    return not (replayed.skipped or replayed.items or fixture.outcome.understood or fixture.expected_items == 0)
+
+
+def _verdict(replayed: testing.Replay, by_reader: bool) -> str:
     fixture = replayed.fixture
     if replayed.regression:
         return "regression"
@@ -76,17 +90,17 @@ def _verdict(replayed: testing.Replay) -> str:
     if fixture.expected_items is not None:
         return "as expected"
     if replayed.outcome is not None and replayed.outcome.understood and not fixture.outcome.understood:
-        return "fixed"
+        return "readable" if by_reader and fixture.outcome is Outcome.PARSER_FAILED else "fixed"
     gained_items = (replayed.items or 0) > (fixture.returned_items or 0)
     return "changed" if gained_items or replayed.outcome not in (None, fixture.outcome) else "same"
 
 
-def _as_json(replayed: testing.Replay) -> dict[str, Any]:
+def _as_json(replayed: testing.Replay, verdict: str) -> dict[str, Any]:
     fixture = replayed.fixture
     return {
         "fixture": fixture.name,
         "step": fixture.step,
-        "verdict": _verdict(replayed),
+        "verdict": verdict,
         "detail": replayed.regression or replayed.skipped,
         "outcome_before": fixture.outcome,
         "outcome": replayed.outcome,
@@ -97,9 +111,9 @@ def _as_json(replayed: testing.Replay) -> dict[str, Any]:
     }
 
 
-def _as_row(replayed: testing.Replay) -> list[Any]:
-    fixture, verdict = replayed.fixture, _verdict(replayed)
-    detail = replayed.regression or replayed.skipped
+def _as_row(replayed: testing.Replay, verdict: str) -> list[Any]:
+    fixture = replayed.fixture
+    detail = replayed.regression or replayed.skipped or _NOT_RUN * (verdict == "readable")
     return [
         fixture,
         _change(fixture.outcome, replayed.outcome),

@@ -58,6 +58,7 @@ def _lines(step: Step) -> Iterator[str]:
         words.understood(step),
         words.calls(step),
         *(f"  {each.answers:>{digits},} {each.outcome:{letters}}  {words.origin(each)}".rstrip() for each in causes),
+        (rest := words.other_causes(step)) and f"  {rest}",
         words.failing_fields(step),
         step.advice and f"First: {step.advice}",
         words.unchecked(step),

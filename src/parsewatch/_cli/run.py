@@ -72,7 +72,10 @@ def run(
       parsewatch run -- gunicorn app:app --workers 4
       parsewatch run --push http://127.0.0.1:9091 --job nightly -- python batch.py
     """
-    _start_exporting(host, port, push=push, textfile=textfile, job=job, instance=instance)
+    server = _start_exporting(host, port or DEFAULT_PORT, push=push, textfile=textfile, job=job, instance=instance)
+    if port or not (push or textfile):
+        # Jobs that are run for their verdict often run side by side.
+        _serve(server, is_needed=bool(port) or (fail_under is None and report is None))
     directory = runtime.export.hear_everything()
     notices = Notices(directory.path if directory else None)
     if auto:
@@ -81,7 +84,8 @@ def run(
         with every_second(notices.tell_of_unwatched):
             status = parent.wait_for(command)
     except OSError as error:
-        click.echo(printable(f"Error: cannot run {command[0]}: {error.strerror}"), err=True)
+        hint = f"; did you mean python {command[0]}?" * command[0].endswith(".py")
+        click.echo(printable(f"Error: cannot run {command[0]}: {error.strerror}{hint}"), err=True)
         parent.end_as(127 if isinstance(error, FileNotFoundError) else 126)
     snapshot = _final_counts()
     runtime.at_exit()
@@ -103,8 +107,8 @@ def run(
 
 
 def _start_exporting(
-    host: str, port: int | None, *, push: str | None, textfile: str | None, job: str | None, instance: str | None
-) -> None:
+    host: str, port: int, *, push: str | None, textfile: str | None, job: str | None, instance: str | None
+) -> Server:
     with failing_plainly():
         if textfile and not Path(textfile).absolute().parent.is_dir():
             raise Failure(f"the directory of {textfile} does not exist")
@@ -113,12 +117,17 @@ def _start_exporting(
             applications_own.mkdir(parents=True, exist_ok=True)
             MultiProcessCollector(registry, str(applications_own))
         configure(registry=registry, push=push, textfile=textfile, job=job, instance=instance)
-    server = Server(host, port or DEFAULT_PORT, lambda: registry, LivePage(runtime.export.snapshot))
-    if port or not (push or textfile):
-        try:
-            server.bind(may_be_taken=False)
-        except OSError as error:
-            raise Failure(f"cannot serve on {host}:{server.port}: {error.strerror}") from None
+    return Server(host, port, lambda: registry, LivePage(runtime.export.snapshot))
+
+
+def _serve(server: Server, *, is_needed: bool) -> None:
+    try:
+        server.bind(may_be_taken=False)
+    except OSError as error:
+        cause = f"cannot serve on {server.host}:{server.port}: {str(error.strerror).partition(' (')[0]}"
+        if is_needed:
+            raise Failure(f"{cause}; pass --port") from None
+        click.echo(printable(f"parsewatch: {cause}; going on without"), err=True)
 
 
 def _final_counts() -> Snapshot:
@@ -133,5 +142,6 @@ def _shortfalls(summary: Summary, least: float) -> list[str]:
         return ["no answer was seen, which fails --fail-under"]
     short = {name: ratio for name, ratio in ratios.items() if not ratio >= least}
     return [
-        f"{ratio:.4f} of the answers of {name} got through, which is under {least:g}" for name, ratio in short.items()
+        f"{ratio:.4f} of the answers got through, which is under {least:g}, in the step {name}"
+        for name, ratio in short.items()
     ]

@@ -14,6 +14,7 @@ from parsewatch._cli.failure import Failure
 from parsewatch._cli.reporting import as_text, report_option, save_page
 from parsewatch._metrics.catalogue import PREFIX
 from parsewatch._report.summary import Summary, of_exposition
+from parsewatch._setup import DEFAULT_PORT
 
 _TIMEOUT_SECONDS = 10
 _MAX_BYTES = 256 * 1024 * 1024
@@ -21,7 +22,7 @@ _REFRESH_SECONDS = 2
 
 
 @click.command()
-@click.argument("url")
+@click.argument("url", default=f"127.0.0.1:{DEFAULT_PORT}")
 @click.option("--watch", is_flag=True, help="Refresh every two seconds, until Ctrl-C.")
 @report_option
 @screen.json_option

@@ -32,6 +32,7 @@ class UnreadableLog:
                 **record_fields(answer),
                 prompt_version=answer.prompt_version and as_label(answer.prompt_version),
                 parser=answer.parser and as_label(answer.parser),
+                error=answer.error,
                 **(answer.trace or {}),
                 counter=ANSWERS.name,
             )

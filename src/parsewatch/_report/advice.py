@@ -23,4 +23,7 @@ FOR_STAGE = {
     "validation": "Find the failing field, and make the prompt and the schema agree on it.",
     "parser": "Look for a new fence or key that your parser does not expect.",
 }
-FOR_UNCHECKED = 'To have it checked, declare a shape: key="items", schema= or parse= on a @pw.watch around the call.'
+FOR_UNCHECKED = (
+    'To have it checked, declare a shape on a @pw.watch: key="items", schema=, or parse=str for free text. '
+    "A watch gets its answers from `parsewatch run`, pw.instrument or answer_arg=."
+)

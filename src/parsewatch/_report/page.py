@@ -47,7 +47,7 @@ def render(summary: Summary, trend: Trend | None = None) -> bytes:
 
 def _card(step: Step, bars: list[Gain]) -> Card:
     """Hours of health must not hide an incident that has just begun."""
-    now = Gain(sum(each.answers for each in bars[-_NOW_BARS:]), sum(each.bad for each in bars[-_NOW_BARS:]))
+    now = Gain(*(round(sum(figures)) for figures in zip(*bars[-_NOW_BARS:], strict=True)))
     is_failing = now.bad - step.recovered >= _FEWEST_FOR_NOW and step.burn(now.bad, now.answers) > 2
     verdict = words.Verdict("bad", "failing now") if is_failing and not step.is_over else words.verdict(step)
     return Card(step, verdict, bars, now)

@@ -85,7 +85,7 @@ class Step:
         """The share of answers that were neither lost nor kept nothing of."""
         return max(0, self.answers - self.lost - self.nothing_kept) / self.answers if self.answers else None
 
-    def burn(self, bad: int, answers: int) -> float:
+    def burn(self, bad: float, answers: float) -> float:
         """How many times the share that the objective allows, as on the dashboard."""
         times = min(1, bad / answers) / max(1 - self.objective, _LEAST_ALLOWED) if answers else 0
         return min(round(times, 6), 1000)

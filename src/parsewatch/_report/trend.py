@@ -1,7 +1,6 @@
 """The last minutes of each step, from summaries that are taken now and then."""
 
 import time
-from collections import deque
 from typing import NamedTuple
 
 from parsewatch._report.summary import Summary
@@ -11,33 +10,38 @@ BARS = 60
 
 
 class Gain(NamedTuple):
-    answers: int
-    bad: int
+    answers: float = 0
+    bad: float = 0
     """Unreadable or with nothing kept. Whether a retry recovers one is known too late for a trend."""
 
 
 class Trend:
     def __init__(self) -> None:
         self._totals: dict[str, Gain] = {}
-        self._slots: deque[tuple[int, dict[str, Gain]]] = deque(maxlen=BARS)
+        self._bars: dict[int, dict[str, Gain]] = {}
+        self._noted_at = _now()
 
     def note(self, summary: Summary) -> None:
-        if not self._slots or self._slots[-1][0] != _slot():
-            self._slots.append((_slot(), {}))
-        gains, before = self._slots[-1][1], self._totals
+        """What is new is spread over the bars since the last look, or steady traffic would seem to dip."""
+        then, now, before = self._noted_at, max(_now(), self._noted_at + 1e-6), self._totals
         self._totals = {s.name: Gain(s.answers, s.with_verdict(False) + s.nothing_kept) for s in summary.steps}
+        self._noted_at, self._bars = now, {bar: self._bars.get(bar, {}) for bar in _shown(now)}
+        shares = {bar: (min(now, bar + 1) - max(then, bar)) / (now - then) for bar in self._bars if bar + 1 > then}
         for name, total in self._totals.items():
-            earlier, so_far = before.get(name, Gain(0, 0)), gains.get(name, Gain(0, 0))
-            if total != earlier:
-                gains[name] = Gain(
-                    *(had + max(0, now - was) for had, now, was in zip(so_far, total, earlier, strict=True))
-                )
+            answers, bad = (max(0, new - old) for new, old in zip(total, before.get(name, Gain()), strict=True))
+            for bar, share in shares.items() if answers or bad else ():
+                had = self._bars[bar].get(name, Gain())
+                self._bars[bar][name] = Gain(had.answers + share * answers, had.bad + share * bad)
 
     def of(self, step: str) -> list[Gain]:
         """One for each bar, the newest last."""
-        now, slots = _slot(), dict(self._slots)
-        return [slots.get(slot, {}).get(step, Gain(0, 0)) for slot in range(now - BARS + 1, now + 1)]
+        return [gains.get(step, Gain()) for gains in self._bars.values()]
 
 
-def _slot() -> int:
-    return int(time.monotonic() * BARS // SECONDS)
+def _now() -> float:
+    """In bars."""
+    return time.monotonic() * BARS / SECONDS
+
+
+def _shown(now: float) -> range:
+    return range(int(now) - BARS + 1, int(now) + 1)

@@ -52,8 +52,15 @@ def calls(step: Step) -> str | None:
 
 
 def understood(step: Step) -> str | None:
-    ratio = step.understood_ratio
-    return None if ratio is None else f"{percent(ratio)} understood, against an objective of {100 * step.objective:g}%"
+    if (ratio := step.understood_ratio) is None:
+        return None
+    among = f" of the {step.answers - step.unchecked:,} checked were" * bool(step.unchecked)
+    return f"{percent(ratio)}{among} understood, against an objective of {100 * step.objective:g}%"
+
+
+def other_causes(step: Step) -> str | None:
+    rest = step.with_verdict(False) + step.nothing_kept - sum(each.answers for each in step.causes)
+    return f"and {rest:,} with other causes" if rest else None
 
 
 def origin(cause: Cause) -> str:
@@ -62,8 +69,10 @@ def origin(cause: Cause) -> str:
 
 
 def failing_fields(step: Step) -> str | None:
-    fields = [f"{count:,} {error} at {name}" for (name, error), count in step.field_errors.most_common(3)]
-    return f"Failing fields: {', '.join(fields)}." if fields else None
+    fields = [
+        f"{name} ({error} error, {many(count, 'time')})" for (name, error), count in step.field_errors.most_common(3)
+    ]
+    return f"Failing fields: {', '.join(fields).replace('(root)', 'the whole value')}." if fields else None
 
 
 def unchecked(step: Step) -> str | None:

@@ -275,6 +275,6 @@ class Exchange:
 
     def _fail(self, outcome: Outcome, *errors: BaseException) -> None:
         if self._attempt is not None:
-            book.receive(
-                self._attempt, Sent.end, {"failure": outcome, "reply": None}, *filter(None, [self._request]), *errors
-            )
+            why = type(errors[0]).__name__ if errors else f"HTTP_{self._status}"
+            names = (*filter(None, [self._request]), *errors)
+            book.receive(self._attempt, lambda sent: sent.fail(why), {"failure": outcome, "reply": None}, *names)

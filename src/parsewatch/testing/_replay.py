@@ -96,7 +96,7 @@ def _cannot_replay(fixture: Fixture, parser: object, call: object) -> str | None
         return "its text was clipped"
     if fixture.outcome in _NO_ANSWER and not fixture.text:
         return "no answer came"
-    return "it is not JSON; pass a parser" if parser is None and not fixture.is_json else None
+    return "no JSON shape was declared for it; pass a parser" if parser is None and not fixture.is_json else None
 
 
 def _shape_in(fixture: Fixture) -> tuple[Shape | None, bool]:
