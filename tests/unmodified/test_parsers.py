@@ -75,6 +75,10 @@ def keep_valid(entries, models=(Item,)):
 
 def first_entry_is_dropped(n): keep_valid(entries(send(f"bad_0: {n}", **JSON)))
 def last_entry_is_dropped(n): keep_valid(entries(send(f"bad_2: {n}", **JSON)))
+def watched_entry_is_dropped(n):
+    import parsewatch as pw
+    pw.watch("app.watched_entry_is_dropped", key="items")(lambda: keep_valid(entries(send(f"bad_1: {n}"))) or [1, 2])()
+
 def every_entry_is_dropped(n): keep_valid(entries(send(f"bad_012: {n}", **JSON)))
 def entries_fit_a_second_model(n): keep_valid(entries(send(f"bad_none: {n}", **JSON)), (Order, Item))
 
@@ -187,6 +191,7 @@ CASES = {
     "second_entry_stops_all": (["parser_failed"], 1),
     "first_entry_is_dropped": (["ok"], 0),
     "last_entry_is_dropped": (["ok"], 0),
+    "watched_entry_is_dropped": (["ok"], 0),
     "every_entry_is_dropped": (["parser_failed"], 1),
     "entries_fit_a_second_model": (["ok"], 0),
     "entry_ends_a_stream": (["parser_failed"], 1),
@@ -250,7 +255,7 @@ def test_the_parser_is_heard(case, finished):
 
 def test_an_entry_that_the_validator_refuses_is_dropped_at_the_stage_parser(finished):
     metrics = finished[0]
-    dropping = {step_of(case, metrics) for case in CASES if re.search("(t_|^)entry_is_dropped", case)}
+    dropping = {step_of(case, metrics) for case in CASES if re.search("(t_|d_|^)entry_is_dropped", case)}
     assert metrics.by("stage_in_total", "step", stage="parser") == dict.fromkeys(dropping, 3)
     assert metrics.by("stage_out_total", "step", stage="parser") == dict.fromkeys(dropping, 2)
 

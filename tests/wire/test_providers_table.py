@@ -207,4 +207,5 @@ def test_evidence_outside_a_watch_makes_no_step_of_its_own(metrics):
         json.loads(post("Sorry.").json()["choices"][0]["message"]["content"])
     except ValueError as error:
         pw.swallowed(error)
+    pw.flush()
     assert metrics.outcomes() == {"no_json_found": 1} and "unnamed" not in metrics.by("objective", "step")

@@ -133,16 +133,15 @@ def parser_stage(evidence: Evidence, finding: Finding) -> tuple[int, int] | None
     returned, parsed = evidence.returned, evidence.parsed
     if finding.is_failure:
         return None
-    if not finding.kept or (returned is None and evidence.raised is None):
-        refusals = parsed.refusals if parsed and not evidence.verdict else None
-        return (refusals.among, refusals.among - refusals.dropped) if refusals and refusals.copies else None
-    if evidence.raised is not None and not (returned and returned.is_from_answer):
+    if finding.kept and evidence.raised is not None and not (returned and returned.is_from_answer):
         return finding.kept, 0
-    if returned is None or returned.items is None:
-        return None
+    items = returned.items if returned and finding.kept else None
     # Any other function may merge or filter what it parsed, so only "nothing" tells of a loss.
-    is_exact = evidence.is_argument or not returned.items
-    return finding.kept, min(returned.items, finding.kept) if is_exact else finding.kept
+    if items is not None and (evidence.is_argument or not items):
+        return finding.kept, min(items, finding.kept)
+    if parsed is not None and parsed.refusals.copies and not evidence.verdict:
+        return parsed.refusals.among, parsed.refusals.among - parsed.refusals.dropped
+    return None if items is None else (finding.kept, finding.kept)
 
 
 def is_beyond_parsing(own: Finding, reply: Reply | None) -> bool:
