@@ -46,6 +46,21 @@ def test_what_waits_in_a_killed_worker_is_counted_as_it_stood(method, export, tm
     assert metrics.problems() == set()
 
 
+def test_a_killed_worker_leaves_its_items_too(tmp_path):
+    source = """
+    import os, signal
+    from support.answers import chat
+    from support.wire import ask
+    schema = {"type": "object", "properties": {"items": {"type": "array"}}, "required": ["items"]}
+    ask(chat('{"items": [1, 2, 3]}'), response_format={"type": "json_schema", "json_schema": {"schema": schema}})
+    os.kill(os.getpid(), signal.SIGKILL)
+    """
+    launcher = [*PARSEWATCH, "run", "--textfile", tmp_path / "out.prom", "--", "sh", "-c", '"$@" || true', "sh"]
+    finish([*launcher, *script(tmp_path, source)])
+    metrics = Metrics((tmp_path / "out.prom").read_text)
+    assert (metrics.results(), metrics.total("items_total")) == ({"clean": 1}, 3)
+
+
 def test_a_will_is_read_once_and_only_after_its_writer_is_gone(tmp_path):
     events = [Answer("s", Outcome.MISSING_KEY, "m", field_errors={("a", "missing"): 2}), Loss("s", False)]
     will = wills.Will(tmp_path)

@@ -120,7 +120,7 @@ def _encoded(event: Event) -> list[Any]:
     if isinstance(event, Loss):
         return ["loss", event.step, event.is_recovered]
     if isinstance(event, CallEnd):
-        return ["call", event.step, event.result, event.duration]
+        return ["call", event.step, event.result, event.duration, event.items]
     return ["stage", *event]
 
 
@@ -132,5 +132,5 @@ def _decoded(kind: str, step: str, *fields: Any) -> Event:
     if kind == "loss":
         return Loss(step, *fields)
     if kind == "call":
-        return CallEnd(step, Result(fields[0]), fields[1])
+        return CallEnd(step, Result(fields[0]), *fields[1:])
     return Stage(step, *fields)
