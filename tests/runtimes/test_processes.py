@@ -486,6 +486,23 @@ def test_a_pool_that_is_killed_by_a_parent_without_parsewatch_is_pushed_whole(me
     assert not list(tmp_path.glob("parsewatch-*"))
 
 
+def test_the_process_that_pushes_for_a_pool_shows_no_password_in_its_command_line(tmp_path):
+    source = """
+    import multiprocessing, os
+    def work(url):
+        import parsewatch, psutil
+        parsewatch.configure(push=url)
+        parsewatch.read("[1]")
+        return [each.cmdline() for each in psutil.Process().children()]
+    if __name__ == "__main__":
+        url = "http://user:hunter2@" + os.environ.pop("PARSEWATCH_PUSH")
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            print(pool.apply(work, [url]))
+    """
+    counts, commands = pushed(tmp_path, source)
+    assert (counts, "is_alive" in commands, "hunter2" in commands) == ({"parsewatch": 1}, True, False)
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
 def test_a_worker_of_another_user_is_reported(tmp_path):
     main = """

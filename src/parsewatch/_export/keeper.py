@@ -5,6 +5,7 @@
 
 import dataclasses
 import json
+import os
 import sys
 from typing import Any
 
@@ -15,8 +16,8 @@ from parsewatch._interrupts import ignoring
 
 # Like any child that outlives its parent, it takes over the sending, and flushes as it exits.
 _PROGRAM = """
-import json, sys, time
-sys.path, settings, parent = json.loads(sys.argv[1])
+import json, os, sys, time
+sys.path, settings, parent = json.loads(os.environ["PARSEWATCH_KEEPER"])
 import parsewatch
 from parsewatch._export.lineage import is_alive
 parsewatch.configure(**settings)
@@ -36,8 +37,9 @@ def hire(family: Family, counts: Counts, sending: Sending) -> None:
         import subprocess
 
         settings = {name: value for name, value in dataclasses.asdict(sending).items() if isinstance(value, str)}
-        command = [sys.executable, "-c", _PROGRAM, json.dumps([list(map(str, sys.path)), settings, parent.identity])]
+        # Not on its command line, where every user could read the Pushgateway's password.
+        env = {**os.environ, "PARSEWATCH_KEEPER": json.dumps([list(map(str, sys.path)), settings, parent.identity])}
         with ignoring(FileExistsError):
             (directory.path / "keeper").touch(exist_ok=False)
-            null = subprocess.DEVNULL
-            _hired.append(subprocess.Popen(command, stdin=null, stdout=null, start_new_session=True))
+            command, null = [sys.executable, "-c", _PROGRAM], subprocess.DEVNULL
+            _hired.append(subprocess.Popen(command, env=env, stdin=null, stdout=null, start_new_session=True))
