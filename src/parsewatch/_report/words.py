@@ -42,7 +42,7 @@ def headline(summary: Summary) -> str:
 def counts(step: Step) -> str:
     parts = [many(step.answers, "answer"), f"{step.lost:,} lost", f"{step.recovered:,} recovered"]
     parts += [f"{step.waiting:,} waiting for a retry"] * bool(step.waiting)
-    parts += [f"{step.nothing_kept:,} with nothing kept"]
+    parts += [f"{step.nothing_kept:,} with nothing kept"] * bool(step.nothing_kept)
     return ", ".join(parts if step.answers else parts[:1])
 
 
