@@ -89,10 +89,8 @@ class ReadStream(Generic[Chunk]):
                 if self._progress_when_read != self._assembler.progress:
                     self._read()
             elif self._reading is None:
-                self._reading, self._progress_when_read = (
-                    Reading(classify(causes(error)) or Outcome.OTHER_ERROR),
-                    self._assembler.progress,
-                )
+                self._reading = Reading(classify(causes(error)) or Outcome.OTHER_ERROR)
+                self._progress_when_read = self._assembler.progress
                 Blame(self._call or current_call.get(), error, self._options.step).swallow()
 
     def _read(self) -> None:

@@ -62,11 +62,7 @@ class LogTally:
             value = reply.model if value is ABSENT and self._by.casefold() == "model" else value
             name = NO_GROUP if value in (ABSENT, None, "") else str(value).strip()[:200]
             name = name if name in self.groups or len(self.groups) < _MAX_GROUPS else OTHER
-            _count(
-                self.groups.get(name) or self.groups.setdefault(name, Step(name)),
-                reading,
-                version,
-            )
+            _count(self.groups.get(name) or self.groups.setdefault(name, Step(name)), reading, version)
 
 
 def _label(value: Any) -> str:
@@ -76,9 +72,8 @@ def _label(value: Any) -> str:
 def _count(step: Step, reading: AnyReading, version: tuple[str, str]) -> None:
     outcome = reading.outcome
     key = (outcome.value, *version)
-    step.by_version[
-        key if key in step.by_version or len(step.by_version) < _MAX_VERSIONS else (key[0], OTHER, OTHER)
-    ] += 1
+    has_room = key in step.by_version or len(step.by_version) < _MAX_VERSIONS
+    step.by_version[key if has_room else (outcome.value, OTHER, OTHER)] += 1
     step.lost += outcome.understood is False
     if outcome is Outcome.ALL_CANDIDATES_INVALID:
         step.emptied["validation"] += 1

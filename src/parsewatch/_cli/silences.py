@@ -87,17 +87,7 @@ class _Finder:
         if isinstance(statement, ast.Try) and (risk := self._risk(statement.body)):
             for handler in statement.handlers:
                 if not _is_unrelated(handler.type) and (fate := self._fate(statement.body, handler, place)):
-                    name = handler.name or "exc"
-                    fix = f"add `pw.swallowed({name})` to the handler"
-                    if risk == "validation" and fate == _LOOP_GOES_ON:
-                        # One bad entry is not an unreadable answer.
-                        yield Finding(handler.lineno, f"{risk} fails and {fate}", _PER_ENTRY_FIX)
-                        continue
-                    yield Finding(
-                        handler.lineno,
-                        f"{risk} fails and {fate}",
-                        fix if handler.name else f"catch it `as exc` and {fix}",
-                    )
+                    yield Finding(handler.lineno, f"{risk} fails and {fate}", _fix(handler, risk, fate))
         elif isinstance(statement, ast.With):
             caught = [
                 item.context_expr for item in statement.items if self._name(item.context_expr).endswith("suppress")
@@ -176,6 +166,13 @@ class _Finder:
             node = node.value if isinstance(node, ast.Attribute) else node.func
         root = self._imports.get(node.id, node.id) if isinstance(node, ast.Name) else ""
         return ".".join([root, *reversed(parts)])
+
+
+def _fix(handler: ast.ExceptHandler, risk: str, fate: str) -> str:
+    if risk == "validation" and fate == _LOOP_GOES_ON:  # One bad entry is not an unreadable answer.
+        return _PER_ENTRY_FIX
+    fix = f"add `pw.swallowed({handler.name or 'exc'})` to the handler"
+    return fix if handler.name else f"catch it `as exc` and {fix}"
 
 
 def _may_concern_an_answer(name: str, call: ast.Call) -> bool:

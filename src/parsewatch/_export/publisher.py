@@ -13,7 +13,7 @@ OnFailure = Callable[[str, BaseException | None], None]
 _POLL_SECONDS = 0.4
 
 
-class Errand(Protocol):
+class Sender(Protocol):
     @property
     def name(self) -> str: ...
     def is_due(self) -> bool: ...
@@ -27,8 +27,8 @@ class Publisher:
     The thread starts at once, since Python 3.12 starts none while it exits.
     """
 
-    def __init__(self, errand: Errand, on_failure: OnFailure) -> None:
-        self._errand = errand
+    def __init__(self, sender: Sender, on_failure: OnFailure) -> None:
+        self._sender = sender
         self._on_failure = on_failure
         self._changed = threading.Condition()
         self._asked = self._delivered = self._finished = 0
@@ -51,7 +51,7 @@ class Publisher:
         with self._changed:
             finished = self._changed.wait_for(lambda: self._finished >= ticket, deadline - time.monotonic())
         if not finished and self._delivered < ticket:
-            self._on_failure(f"{self._errand.name} did not answer in time", None)
+            self._on_failure(f"{self._sender.name} did not answer in time", None)
         return self._delivered >= ticket
 
     def stop(self) -> None:
@@ -69,13 +69,13 @@ class Publisher:
 
     def _send(self, ticket: int) -> None:
         try:
-            if ticket > self._finished or self._errand.is_due():
-                self._errand.run()
+            if ticket > self._finished or self._sender.is_due():
+                self._sender.run()
                 self._delivered = ticket
         except Exception as error:
             cause = getattr(error, "reason", error)
             why = getattr(cause, "strerror", None) or getattr(error, "code", None) or type(cause).__name__
-            self._on_failure(f"cannot send counts to {self._errand.name}: {why}", error)
+            self._on_failure(f"cannot send counts to {self._sender.name}: {why}", error)
         with self._changed:
             self._finished = ticket
             self._changed.notify_all()

@@ -35,7 +35,9 @@ def key_of(*settings: object) -> str:
     return f"{zlib.crc32(ascii(settings).encode()):08x}"
 
 
-class Exporter(NamedTuple):
+class Announcement(NamedTuple):
+    """What a process that exports tells its descendants."""
+
     identity: str
     keys: frozenset[str]
     place: Place
@@ -46,7 +48,7 @@ class Role(NamedTuple):
     """The sum that it serves and sends: its own and its descendants', or that of the workers that it is one of."""
     writes: list[Place]
     """Where others read its counts."""
-    above: dict[str, Exporter]
+    above: dict[str, Announcement]
     """By key, the ancestor that exports it."""
     reporter: str | None
     """The process whose meter provider reports its counts."""
@@ -87,7 +89,7 @@ class Family:
         return Role(reads, writes, above, reporter, Place.of(self.me, key_of(sorted(keys - {*above} - _NOT_INHERITED))))
 
     def announce(self, keys: Iterable[str], role: Role) -> None:
-        own = Exporter(self.me.identity, frozenset(keys) - {*role.above, SCRAPED}, role.reads)
+        own = Announcement(self.me.identity, frozenset(keys) - {*role.above, SCRAPED}, role.reads)
         if own.keys or self._has_announced:
             self._has_announced = True
             exporters = [*self._exporters, *([own] if own.keys else [])]
@@ -112,9 +114,9 @@ class Family:
         return places
 
 
-def _announced() -> list[Exporter]:
+def _announced() -> list[Announcement]:
     """The nearest comes last."""
     with ignoring(ValueError), ignoring(TypeError):
         listed = json.loads(os.environ.get(VARIABLE, "[]"))
-        return [Exporter(identity, frozenset(keys), Place(*place)) for identity, keys, place in listed]
+        return [Announcement(identity, frozenset(keys), Place(*place)) for identity, keys, place in listed]
     return []

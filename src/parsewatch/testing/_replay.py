@@ -10,14 +10,13 @@ from typing import Any
 
 from parsewatch._events import Outcome, UnreadableAnswer
 from parsewatch._fixtures import Fixture, fixture_paths, load_fixture
-from parsewatch._reading.exceptions import causes, classify
+from parsewatch._reading.exceptions import NO_ANSWER, causes, classify
 from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reply import Reply, from_response, to_reply
 from parsewatch._reading.result import AnyReading, Reading
 from parsewatch._reading.shapes import ANY_JSON, Shape, shape_of
 from parsewatch.testing._running import Run, count_items, run
 
-_NO_ANSWER = (Outcome.TIMEOUT, Outcome.PROVIDER_ERROR, Outcome.OTHER_ERROR)
 _BY_SHAPE = (Outcome.SCHEMA_MISMATCH, Outcome.MISSING_KEY, Outcome.AMBIGUOUS_JSON)
 _NO_VALUE = {each for each in Outcome if each.understood is False and each not in _BY_SHAPE}
 
@@ -94,7 +93,7 @@ def _cannot_replay(fixture: Fixture, parser: object, call: object) -> str | None
         return "no prompt; capture one with pw.instrument or call.attach(prompt=)" if fixture.prompt is None else None
     if fixture.is_clipped:
         return "its text was clipped"
-    if fixture.outcome in _NO_ANSWER and not fixture.text:
+    if fixture.outcome in (*NO_ANSWER, Outcome.OTHER_ERROR) and not fixture.text:
         return "no answer came"
     return "no JSON shape was declared for it; pass a parser" if parser is None and not fixture.is_json else None
 
