@@ -121,10 +121,10 @@ def reader_leaves_a_stream(n):
             break
 
 def model_goes_to_a_worker_by_value(n):
-    def by_value():
+    def model_goes_to_a_worker_by_value():  # Python 3.10 names a step after the inner function alone.
         with suppress(ValueError):
             Order.model_validate_json(send(f"mistyped: {n}", **JSON))
-    joblib.Parallel(2)([joblib.delayed(by_value)()])
+    joblib.Parallel(2)([joblib.delayed(model_goes_to_a_worker_by_value)()])
 
 def chat_inside_a_handler(n):
     try:
