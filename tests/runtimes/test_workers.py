@@ -46,6 +46,19 @@ def test_what_waits_in_a_killed_worker_is_counted_as_it_stood(method, export, tm
     assert metrics.problems() == set()
 
 
+def test_a_sigterm_while_the_exit_handlers_count_what_waits_takes_nothing(tmp_path):
+    source = """
+    import os, signal
+    import parsewatch as pw
+    from support.wire import post
+    pw.configure(sinks=[lambda _: os.kill(os.getpid(), signal.SIGTERM)])
+    post(500)
+    """
+    launcher = [*PARSEWATCH, "run", "--textfile", tmp_path / "out.prom", "--", "sh", "-c", '"$@" || true', "sh"]
+    finish([*launcher, *script(tmp_path, source)])
+    assert Metrics((tmp_path / "out.prom").read_text).unreadable() == {"false": 1}
+
+
 def test_a_killed_worker_leaves_its_items_too(tmp_path):
     source = """
     import os, signal

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from parsewatch._interrupts import pass_interrupt
+from parsewatch._interrupts import pass_interrupt, putting_off_sigterm
 
 TICK_SECONDS = 0.5
 
@@ -21,8 +21,8 @@ class Clock:
         if self._thread is not None and self._thread.is_alive():
             return
         # Last in is first to run, and a meter provider's own exit handler is its last export.
-        atexit.unregister(self._at_exit)
-        atexit.register(self._at_exit)
+        atexit.unregister(self._exit)
+        atexit.register(self._exit)
         self._thread = threading.Thread(target=self._run, name="parsewatch-clock", daemon=True)
         try:
             self._thread.start()
@@ -31,6 +31,10 @@ class Clock:
 
     def stop(self) -> None:
         self._thread = None
+
+    def _exit(self) -> None:
+        with putting_off_sigterm():  # From Python 3.13 on, a pool's workers run exit handlers too.
+            self._at_exit()
 
     def _run(self) -> None:
         while self._thread is threading.current_thread():
