@@ -26,8 +26,7 @@ def real(tmp_path_factory):
 
 
 def test_unreadable_answers_page_and_healthy_ones_deliver_nothing(real):
-    # The page is the first notification; the other step's warning comes after its group's longer wait.
-    wait_until(lambda: any(each["receiver"] == "/tickets" for each in real.notifications))
+    wait_until(lambda: {each["receiver"] for each in real.notifications} == {"/pages", "/tickets"})
     wait_until(lambda: real.value(counted(window="5m", job="my-app", step="line_items")) > 100)
     time.sleep(2)
     delivered = {
