@@ -9,6 +9,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from parsewatch._calls.wording import Wording
+from parsewatch._interrupts import pass_interrupt
 
 _DECODER = json.JSONDecoder(strict=False)
 _OPENING = re.compile(r'(?:([\[,])\s*)?\{(?=\s*")')
@@ -61,7 +62,8 @@ def pieces_of(answer: Wording) -> dict[bytes, Piece]:
         start = opening.end() - 1
         try:
             end = _DECODER.raw_decode(text, start)[1]
-        except (ValueError, RecursionError):
+        except (ValueError, RecursionError) as error:
+            pass_interrupt(error)
             continue
         letters = Wording(text[start:end]).letters
         pieces[letters] = Piece()
