@@ -31,18 +31,16 @@ def ignoring(kind: type[Exception]) -> Iterator[None]:
 
 @contextmanager
 def putting_off_sigterm() -> Iterator[None]:
-    """For short work that must not stop half way. A pool ends its workers just as they count what waits."""
-    is_fatal = (
-        threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
-    )
+    """For an exit that must not stop half way. A pool ends its workers just as they count what waits."""
+    handler = signal.getsignal(signal.SIGTERM) if threading.current_thread() is threading.main_thread() else None
     received: list[int] = []
-    if is_fatal:
+    if handler is not None:
         signal.signal(signal.SIGTERM, lambda number, _: received.append(number))
     try:
         yield
     finally:
-        if is_fatal:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        if handler is not None:
+            signal.signal(signal.SIGTERM, handler)
         for number in received:
             os.kill(os.getpid(), number)
 

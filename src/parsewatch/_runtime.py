@@ -32,7 +32,9 @@ FLUSH_SECONDS = 5.0
 
 class Runtime:
     def __init__(self) -> None:
-        self.export: Exporter = Exporter(self._start_steps, self.guard)
+        self.export: Exporter = Exporter(
+            self._start_steps, partial(self.flush, FLUSH_SECONDS, is_exit=True), self.guard
+        )
         self.declared: dict[str, tuple[Expectations, Labels]] = {}
         self.log = UnreadableLog()
         self.capture: FixtureWriter | None = None
@@ -159,8 +161,7 @@ class Runtime:
             if not self.export.is_wanted_at_exit():
                 return
         with ignoring(Exception), putting_off_sigterm():
-            self._before_flush()
-        with ignoring(Exception):
+            self._before_flush()  # Even if the settings that flush reads first are wrong.
             self.flush(FLUSH_SECONDS, provider_too=provider_too, is_exit=True)
         with ignoring(Exception):
             self.export.at_exit()

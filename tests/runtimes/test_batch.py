@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -12,7 +11,7 @@ import time
 
 import pytest
 from support.metrics import Metrics, scraped
-from support.processes import PARSEWATCH, finish, free_port, http_server, script, wait_until
+from support.processes import PARSEWATCH, container, finish, free_port, http_server, script, wait_until
 from support.stack import server, stack
 
 JOB = """
@@ -139,9 +138,6 @@ def test_run_dies_of_the_signal_that_its_command_died_of():
 
 
 def test_as_pid_1_run_reaps_orphans(tmp_path):
-    unshare = [shutil.which("unshare") or "false", "--map-root-user", "--pid", "--fork", "--mount-proc"]
-    if finish([*unshare, "true"], status=None).returncode:
-        pytest.skip("needs a PID namespace")
     source = """
     import os, psutil, time
     os.system("true &")
@@ -149,7 +145,8 @@ def test_as_pid_1_run_reaps_orphans(tmp_path):
     print([each.status() for each in psutil.process_iter()].count("zombie"))
     """
     assert (
-        finish([*unshare, *PARSEWATCH, "run", "--port", free_port(), "--", *script(tmp_path, source)]).stdout == "0\n"
+        finish([*container(), *PARSEWATCH, "run", "--port", free_port(), "--", *script(tmp_path, source)]).stdout
+        == "0\n"
     )
 
 

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support.answers import CUT, GOOD, read
 from support.metrics import Metrics, fresh_metrics, scraped
-from support.processes import PARSEWATCH, finish, free_port, running, script, wait_until
+from support.processes import PARSEWATCH, container, finish, free_port, running, script, wait_until
 from support.stack import server
 
 import parsewatch as pw
@@ -484,6 +484,47 @@ def test_a_pool_that_is_killed_by_a_parent_without_parsewatch_is_pushed_whole(me
     """
     assert pushed(tmp_path, source)[0] == {"parsewatch": 200}
     assert not list(tmp_path.glob("parsewatch-*"))
+
+
+IN_A_CONTAINER = """
+import multiprocessing, os, re, signal, threading, time
+def work(_=None):
+    import parsewatch
+    parsewatch.read("[1]")
+def in_a_thread(_):
+    (thread := threading.Thread(target=work)).start(), thread.join()
+def stuck():
+    re.match("(a*)*b", "a" * 100)
+def graceful():
+    signal.signal(signal.SIGTERM, lambda *_: (time.sleep(2), print("tidied", flush=True), exit()))
+    time.sleep(30)
+def ends_a_child():
+    if not (child := os.fork()):
+        time.sleep(30)
+    time.sleep(0.2), os.kill(child, signal.SIGTERM), time.sleep(2)
+    return os.waitpid(child, 0)[1]
+if __name__ == "__main__":
+    with multiprocessing.get_context("{}").Pool({}) as pool:
+        {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("method", "workers", "main", "output"),
+    [
+        ("spawn", 2, "pool.map(work, range(50))", ""),
+        ("fork", 1, "pool.map(in_a_thread, range(50)), pool.apply_async(time.sleep, [30]), time.sleep(0.3)", ""),
+        ("fork", 1, "pool.map(work, range(50)), pool.apply_async(stuck), time.sleep(0.3)", ""),
+        ("fork", 1, "pool.map(work, range(50)), pool.apply_async(graceful), time.sleep(0.3)", "tidied\n"),
+        ("fork", 1, "pool.map(work, range(50)), print(pool.apply(ends_a_child))", "15\n"),
+    ],
+    ids=["plain", "imported in a thread", "stuck in C", "a handler of its own", "a child of its own"],
+)
+def test_a_pool_whose_parent_has_no_parsewatch_and_ends_the_container_is_pushed_whole(
+    method, workers, main, output, tmp_path
+):
+    source = IN_A_CONTAINER.format(method, workers, main)
+    assert pushed(tmp_path, source, container()) == ({"parsewatch": 50}, output)
 
 
 def test_the_process_that_pushes_for_a_pool_shows_no_password_in_its_command_line(tmp_path):

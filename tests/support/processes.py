@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -13,6 +14,8 @@ import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parents[2]
 PARSEWATCH = [sys.executable, "-m", "parsewatch"]
@@ -62,6 +65,14 @@ def finish(command, *, cwd=None, stdin=None, status=0, **variables):
     )
     assert status is None or done.returncode == status, done.stdout + done.stderr
     return done
+
+
+def container():
+    """Before a command, it makes that the first process of a PID namespace, whose exit ends all others."""
+    unshare = [shutil.which("unshare") or "false", "--map-root-user", "--pid", "--fork", "--mount-proc", "--kill-child"]
+    if finish([*unshare, "true"], status=None).returncode:
+        pytest.skip("needs a PID namespace")
+    return unshare
 
 
 @contextmanager

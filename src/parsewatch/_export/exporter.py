@@ -33,16 +33,19 @@ class Exporter:
     """Nothing is created until it is declared, counted or scraped, and a forked child starts again from zero."""
 
     def __init__(
-        self, on_start: Callable[[Ledger], None], guard: Callable[[str], AbstractContextManager[None]]
+        self,
+        on_start: Callable[[Ledger], None],
+        on_kill: Callable[[], object],
+        guard: Callable[[str], AbstractContextManager[None]],
     ) -> None:
-        """`on_start` is called whenever counting starts from zero."""
+        """`on_start` is called whenever counting starts from zero, and `on_kill` if no parent will send for us."""
         self.registry: CollectorRegistry = REGISTRY
         self.telemetry = Telemetry(self._for_provider, lambda detail: self.counts().ledger.problem("label_cap", detail))
         self.sending = Sending()
         self._inherited = self.sending.destinations().keys()
         self._collector = Collector(self._scrape)
         self._max_rules = DEFAULT_MAX_RULES
-        self._on_start, self._guard = on_start, guard
+        self._on_start, self._on_kill, self._guard = on_start, on_kill, guard
         self._reset()
         try:
             REGISTRY.register(self._collector)
@@ -92,7 +95,7 @@ class Exporter:
                 self.outbox.open(wanted, self.counts())
                 if self.outbox and not self.counts().role.above:
                     with self._guard("cannot start a process to send this pool's last counts"):
-                        keeper.hire(self.family, self.counts(), self.sending)
+                        keeper.hire(self.family, self.counts(), self.sending, self._on_kill)
 
     def use_registry(self, registry: CollectorRegistry) -> None:
         registry.register(self._collector)

@@ -1,33 +1,36 @@
-"""A process that sends a pool's last counts, where the pool's parent has no parsewatch to do it.
+"""A process that looks after a pool's last counts, where the pool's parent has no parsewatch to do it.
 
-`with Pool()` kills its workers. A signal handler in them would keep a busy one from dying.
+`with Pool()` kills its workers. The keeper sends for those that could not, and ends those that try and are stuck.
 """
 
 import dataclasses
 import json
 import os
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from parsewatch._export.counts import Counts
 from parsewatch._export.destinations import Sending
-from parsewatch._export.role import Family
+from parsewatch._export.role import VARIABLE, Family
 from parsewatch._interrupts import ignoring
 
-# Like any child that outlives its parent, it takes over the sending, and flushes as it exits.
+# Like any child that has outlived its parent, it sends, and flushes as it exits.
 _PROGRAM = """
-import json, os, sys, time
-sys.path, settings, parent = json.loads(os.environ["PARSEWATCH_KEEPER"])
+import json, os, pathlib, sys, time
+sys.path, settings, parent, directory = json.loads(os.environ["PARSEWATCH_KEEPER"])
 import parsewatch
 from parsewatch._export.lineage import is_alive
+from parsewatch._export.reprieve import end_the_stuck
 parsewatch.configure(**settings)
 while is_alive(parent):
+    end_the_stuck(pathlib.Path(directory), parsewatch.flush)
     time.sleep(0.05)
 """
 _hired: list[Any] = []
 
 
-def hire(family: Family, counts: Counts, sending: Sending) -> None:
+def hire(family: Family, counts: Counts, sending: Sending, send_last: Callable[[], object]) -> None:
     """The first worker to come does."""
     multiprocessing, parent = sys.modules.get("multiprocessing"), family.employer
     is_pooled = multiprocessing is not None and multiprocessing.current_process().daemon
@@ -36,10 +39,17 @@ def hire(family: Family, counts: Counts, sending: Sending) -> None:
     if directory := counts.join(counts.role.reads):
         import subprocess
 
+        from parsewatch._export import reprieve
+
         settings = {name: value for name, value in dataclasses.asdict(sending).items() if isinstance(value, str)}
+        orders = [list(map(str, sys.path)), settings, parent.identity, str(directory.path)]
         # Not on its command line, where every user could read the Pushgateway's password.
-        env = {**os.environ, "PARSEWATCH_KEEPER": json.dumps([list(map(str, sys.path)), settings, parent.identity])}
+        env = {**os.environ, "PARSEWATCH_KEEPER": json.dumps(orders)}
+        # It must not leave the sending to us, who may be stuck.
+        env[VARIABLE] = env[VARIABLE].replace(family.me.identity, "0.gone.0")
         with ignoring(FileExistsError):
             (directory.path / "keeper").touch(exist_ok=False)
             command, null = [sys.executable, "-c", _PROGRAM], subprocess.DEVNULL
             _hired.append(subprocess.Popen(command, env=env, stdin=null, stdout=null, start_new_session=True))
+        if sys.platform != "win32":
+            reprieve.arrange(directory.path, family.me.identity, send_last)
