@@ -16,6 +16,8 @@ ANSWER = json.dumps({"items": [{"name": f"hex bolt {number}", "qty": number} for
 ENVELOPE = {"id": "c1", "created": 1, "model": "gpt-test"}
 CHUNKS = 160
 TOOL = {"type": "function", "function": {"name": "search", "parameters": {"type": "object", "properties": {"q": {}}}}}
+ITEM = {"type": "object", "properties": {"name": {"type": "string"}, "qty": {"type": "integer"}}, "required": ["name"]}
+ORDER = {"$defs": {"Item": ITEM}, "properties": {"items": {"type": "array", "items": {"$ref": "#/$defs/Item"}}}}
 
 
 def completion():
@@ -42,7 +44,9 @@ def request(work):
             {"role": "tool", "tool_call_id": "1", "content": prompt},
         ]
     more = {"tools": [TOOL]} if work == "agent" else {"stream": True} if work == "stream" else {}
-    return {"model": "gpt-test", "messages": messages, "response_format": {"type": "json_object"}, **more}
+    shape = {"type": "json_schema", "json_schema": {"name": "Order", "schema": ORDER}}
+    shape = shape if work == "schema" else {"type": "json_object"}
+    return {"model": "gpt-test", "messages": messages, "response_format": shape, **more}
 
 
 def trace(watcher):
@@ -85,7 +89,7 @@ def prepared(watcher, work):
 if __name__ == "__main__":
     logging.disable()
     call, finish = prepared(*sys.argv[1:])
-    count = 40 if sys.argv[2] == "plain" else 8
+    count = 40 if sys.argv[2] in ("plain", "schema") else 8
     for _ in sys.stdin:  # All contenders take turns, so that a busy moment slows each.
         call(), finish()
         started = time.process_time()

@@ -4,6 +4,7 @@ Applications accept "1" for 1, extra keys and omitted defaults, even under `stri
 types are checked, and scalars are left to the application's own validator.
 """
 
+from functools import cached_property
 from typing import Any
 
 from parsewatch._events import Outcome
@@ -17,7 +18,9 @@ Flaw = tuple[tuple[str, ...], str]
 MISNAMED = "misnamed"
 """A declared key is missing beside one that is not declared."""
 
-_CONTAINERS: dict[type, str] = {dict: "object", list: "array"}
+_KINDS: dict[type, str] = {dict: "object", list: "array", type(None): "null"}
+_ANYTHING: Node = {}
+_SCALARS = {"scalar", "null"}
 
 
 class Declared(Shape):
@@ -28,7 +31,7 @@ class Declared(Shape):
             self.key = next(filter(self._is_list, self._members), None)
 
     def fit(self, data: Any) -> AnyReading:
-        if flaw := _Check(self.schema).flaw(self.schema, data):
+        if flaw := _Rules(self.schema).of(self.schema).flaw(data):
             path, error = flaw
             lacks_list = error in ("missing", MISNAMED) and len(path) == 1 and self._is_list(path[0])
             outcome = Outcome.MISSING_KEY if lacks_list else Outcome.SCHEMA_MISMATCH
@@ -51,53 +54,78 @@ class Wrapped(Shape):
         return self._wanted.fit(data[self.key]) if has_key else Reading(Outcome.MISSING_KEY)
 
 
-class _Check:
-    def __init__(self, root: Node) -> None:
-        self._root = root
+class _Rule:
+    """What one node of a schema asks, worked out once for all the entries of an answer."""
+
+    def __init__(self, node: Node, rules: "_Rules") -> None:
+        self._node, self._rules = node, rules
+        types = types_of(node)
+        self._kinds = (types | _SCALARS if types - {*_KINDS.values()} else types) or {*_KINDS.values(), *_SCALARS}
+        self._choices, self._parts = alternatives(node), parts(node)
+        self._has_branches = bool(self._choices or self._parts)
         # A schema that refers to itself would otherwise take for ever, or time exponential in the answer's depth.
-        self._known: dict[tuple[int, int], Flaw | None] = {}
+        self._known: dict[int, Flaw | None] = {}
 
-    def flaw(self, schema: Any, data: Any) -> Flaw | None:
-        if not (node := resolve(schema, self._root)):
-            return None
-        pair = id(node), id(data)
-        if pair not in self._known:
-            self._known[pair] = None
-            self._known[pair] = self._of_type(node, data) or self._of_branches(node, data) or self._inside(node, data)
-        return self._known[pair]
+    def flaw(self, data: Any) -> Flaw | None:
+        if _KINDS.get(type(data), "scalar") not in self._kinds:
+            return (), "type"
+        if not self._has_branches:
+            return self._inside(data)
+        if id(data) not in self._known:
+            self._known[id(data)] = None
+            self._known[id(data)] = self._of_branches(data) or self._inside(data)
+        return self._known[id(data)]
 
-    def _of_type(self, node: Node, data: Any) -> Flaw | None:
-        types, container = types_of(node), _CONTAINERS.get(type(data))
-        if container is not None:
-            fits = container in types
-        else:
-            fits = bool(types - {"object", "array", "null"}) or (data is None and "null" in types)
-        return None if fits or not types else ((), "type")
+    @cached_property
+    def _surely_fit(self) -> set[str]:
+        """The kinds of value that need no further look, as a null or a number in an optional field."""
+        plain = (rule for rule in map(self._rules.of, self._choices or [self._node]) if not rule._has_branches)
+        return set() if self._parts else {kind for rule in plain for kind in rule._kinds & self._kinds & _SCALARS}
 
-    def _of_branches(self, node: Node, data: Any) -> Flaw | None:
-        if (choices := alternatives(node)) and all(self.flaw(choice, data) for choice in choices):
-            return self.flaw(choices[0], data)
-        return next(filter(None, (self.flaw(part, data) for part in parts(node))), None)
+    @cached_property
+    def _items(self) -> "_Rule":
+        return self._rules.of(self._node.get("items"))
 
-    def _inside(self, node: Node, data: Any) -> Flaw | None:
+    @cached_property
+    def _members(self) -> dict[str, "_Rule"]:
+        return {key: self._rules.of(schema) for key, schema in members(self._node).items()}
+
+    def _of_branches(self, data: Any) -> Flaw | None:
+        if self._choices and all(self._rules.of(choice).flaw(data) for choice in self._choices):
+            return self._rules.of(self._choices[0]).flaw(data)
+        return next(filter(None, (self._rules.of(part).flaw(data) for part in self._parts)), None)
+
+    def _inside(self, data: Any) -> Flaw | None:
         if isinstance(data, list):
-            return next(filter(None, (self.flaw(node.get("items"), entry) for entry in data)), None)
-        if not isinstance(data, dict):
-            return None
-        declared = members(node)
-        for key, schema in declared.items():
+            for entry in data:
+                if _KINDS.get(type(entry), "scalar") not in self._items._surely_fit and (
+                    flaw := self._items.flaw(entry)
+                ):
+                    return flaw
+        for key, rule in self._members.items() if isinstance(data, dict) else ():
             if key in data:
-                if flaw := self.flaw(schema, data[key]):
+                if _KINDS.get(type(data[key]), "scalar") not in rule._surely_fit and (flaw := rule.flaw(data[key])):
                     return (key, *flaw[0]), flaw[1]
-            elif not data.keys() <= declared.keys():  # A default would hide that.
+            elif not data.keys() <= self._members.keys():  # A default would hide that.
                 return (key,), MISNAMED
-            elif key in required_keys(node) and not self._has_default(schema):
+            elif key in required_keys(self._node) and not self._has_default(key):
                 return (key,), "missing"
         return None
 
-    def _has_default(self, schema: Any) -> bool:
+    def _has_default(self, key: str) -> bool:
         """Strict mode lists every key as required, and drops a default of null."""
-        if isinstance(schema, dict) and "default" in schema:
-            return True
-        node = resolve(schema, self._root)
-        return any("null" in types_of(each) for each in (node, *alternatives(node)))
+        schema, node = members(self._node)[key], self._members[key]._node
+        is_given = isinstance(schema, dict) and "default" in schema
+        return is_given or any("null" in types_of(each) for each in (node, *alternatives(node)))
+
+
+class _Rules:
+    def __init__(self, root: Node) -> None:
+        self._root = root
+        self._by_node: dict[int, _Rule] = {}
+
+    def of(self, schema: Any) -> _Rule:
+        node = resolve(schema, self._root) or _ANYTHING
+        if id(node) not in self._by_node:
+            self._by_node[id(node)] = _Rule(node, self)
+        return self._by_node[id(node)]
