@@ -1,6 +1,7 @@
 """Where each provider keeps the parts of a response, and of a stream's chunks. No SDK is imported."""
 
 from functools import cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from parsewatch._reading.paths import fields_of, find, first_names, get, select
@@ -37,11 +38,13 @@ class Format(NamedTuple):
     """In a stream: arguments may come as values, each with its JSON path."""
 
     @property
-    def beside_text(self) -> str:
-        others = self.calls, self.other, self.stop, self.refusal, self.blocked, self.error, self.not_an_answer
+    def unusual(self) -> str:
+        """In a chunk: all that matters beside the first choice's text and tool calls."""
+        others = self.other, self.stop, self.refusal, self.blocked, self.error, self.not_an_answer
         return " ".join((*others, "choices.0[index=true] choices.1 candidates.0[index=true] candidates.1"))
 
 
+_GROUP = itemgetter(1)
 _MAX_CHOICES = 128
 ARGUMENT_FIELDS = ("arguments", "input", "args", "partial_json", "delta")
 _BUILT_IN_CALLS = (
@@ -243,7 +246,7 @@ def format_of(node: Any, formats: tuple[Format, ...]) -> Format | None:
     if isinstance(node, list) or (isinstance(node, dict) and node.keys().isdisjoint(_marking_keys())):
         return None
     for each in formats:
-        if len({group for _, group, _ in find(node, each.marks)}) == len(each.marks):
+        if (found := find(node, each.marks)) and len(set(map(_GROUP, found))) == len(each.marks):
             return each
     return None
 

@@ -109,7 +109,7 @@ def extract(response: Any, where: Format) -> Reply:
     texts, calls, others, reasons, refusals, blocked, errors, models = select_each(response, paths)
     reply = Reply("".join([part for part in texts if isinstance(part, str)]))
     if calls:
-        reply.arguments, reply.tools = tuple(map(_arguments_of, calls)), tuple(map(_tool_of, calls))
+        reply.arguments, reply.tools = tuple(map(arguments_of, calls)), tuple(map(tool_of, calls))
     if where.id and isinstance(name := get(response, where.id), str):
         reply.id = name
     if models and isinstance(models[0], str):
@@ -127,11 +127,15 @@ def extract(response: Any, where: Format) -> Reply:
     return reply
 
 
-def _arguments_of(call: Any) -> Any:
-    return next((value for name in ARGUMENT_FIELDS if (value := get(call, name)) is not None), "")
+def arguments_of(call: Any) -> Any:
+    fields = fields_of(call, ARGUMENT_FIELDS)
+    for name in ARGUMENT_FIELDS:
+        if (value := fields.get(name)) is not None:
+            return value
+    return ""
 
 
-def _tool_of(call: Any) -> str | None:
+def tool_of(call: Any) -> str | None:
     name = get(call, "name")
     return name if isinstance(name, str) else None
 

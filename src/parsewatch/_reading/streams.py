@@ -9,7 +9,7 @@ from parsewatch._reading.partial_arguments import add_piece
 from parsewatch._reading.paths import find, get, select
 from parsewatch._reading.providers import CHUNKS, LAST_EVENT, WRAPPED_CHUNK, Format, by_choice, format_of
 from parsewatch._reading.reader import MAX_BYTES
-from parsewatch._reading.reply import Reply, as_one, extract, from_response
+from parsewatch._reading.reply import Reply, arguments_of, as_one, extract, from_response, tool_of
 from parsewatch._reading.stops import UNRECOGNISED, VERDICTS
 from parsewatch._reading.syntax import parse_body
 
@@ -41,13 +41,9 @@ class Assembler:
 
     def add(self, chunk: Any) -> None:
         first = self._choices[0]
-        # Nearly every chunk holds some text and nothing else.
-        if first.usual and len(found := find(chunk, first.usual)) == 1:
-            _, is_beside_text, text = found[0]
-            if not is_beside_text and type(text) is str:
-                first.add_text(text)
-                self.is_oversized = first.size > MAX_BYTES
-                return
+        if first.add_if_usual(chunk):
+            self.is_oversized = first.size > MAX_BYTES
+            return
         for index, part in by_choice(chunk):
             choice = self._choices.get(index) or self._choices.setdefault(index, _Choice())
             is_known = choice.add(part)
@@ -67,8 +63,8 @@ class Assembler:
 class _Choice:
     def __init__(self) -> None:
         self.saw_answer = self.is_finished = False
-        self.usual: tuple[str, ...] = ()
-        """For the stream's format: where the text is, and where anything else that matters is."""
+        self._usual: tuple[Format, tuple[str, ...]] | None = None
+        """The stream's format; and where its text is, its tool calls, and anything else that matters."""
         self._text: list[str] = []
         self._arguments: dict[Any, list[Any]] = {}
         self._tools: dict[Any, str | None] = {}
@@ -89,17 +85,33 @@ class _Choice:
     def progress(self) -> object:
         return self.size, self._stop, len(self._arguments), id(self._whole)
 
+    def add_if_usual(self, chunk: Any) -> bool:
+        """Nearly every chunk holds one piece of text, of a tool call or of reasoning, and nothing else."""
+        if self._usual is None:
+            return False
+        where, paths = self._usual
+        if len(found := find(chunk, paths)) != 1:
+            return not found and format_of(chunk, self._formats) is where
+        _, group, piece = found[0]
+        if group == 0 and type(piece) is str:
+            self._keep(self._text, piece)
+        elif group == 1:
+            self._add_calls([piece], chunk, where)
+        else:
+            return False
+        return True
+
     def add(self, chunk: Any) -> bool:
         """Returns whether it is in a form that we know."""
         if isinstance(chunk, str | bytes):
-            self.add_text(chunk if isinstance(chunk, str) else self._decoder.decode(chunk))
+            self._keep(self._text, chunk if isinstance(chunk, str) else self._decoder.decode(chunk))
         elif where := format_of(chunk, self._formats):
             if not self.saw_answer:
                 self.saw_answer, self._formats = True, (where, *CHUNKS)
             self._add_delta(chunk, where)
             # The first chunk may name no model, as Azure's does not.
-            beside_text = where.beside_text + f" {where.model}" * (self._model is None)
-            self.usual = () if self._ignored else (where.text, beside_text)
+            unusual = where.unusual + f" {where.model}" * (self._model is None)
+            self._usual = None if self._ignored else (where, (where.text, where.calls, unusual))
         elif last := select(chunk, LAST_EVENT):
             self.saw_answer = True
             self._whole = from_response(last[0])
@@ -107,9 +119,6 @@ class _Choice:
             return False
         self.is_finished = self._stop not in (None, UNRECOGNISED) or self._whole is not None
         return True
-
-    def add_text(self, text: str) -> None:
-        self._keep(self._text, text)
 
     def _add_delta(self, chunk: Any, where: Format) -> None:
         delta = extract(chunk, where)
@@ -120,39 +129,41 @@ class _Choice:
         if where.not_an_answer and select(chunk, where.not_an_answer):
             self._ignored.update(select(chunk, where.tool_index))
         if not self._ignored or self._ignored.isdisjoint(select(chunk, where.tool_index)):
-            self.add_text(delta.text)
-            if delta.arguments and len(self._arguments) <= _MAX_TOOL_CALLS:
-                if where.has_paths:
-                    self._add_values(chunk, where)
-                else:
-                    self._add_fragments(delta, chunk, where)
+            self._keep(self._text, delta.text)
+            if delta.arguments:
+                self._add_calls(select(chunk, where.calls), chunk, where)
 
-    def _add_values(self, chunk: Any, where: Format) -> None:
-        for call in select(chunk, where.calls):
-            if (tool := get(call, "name")) or not self._arguments:
-                index = len(self._arguments)
-                self._tools[index], self._arguments[index] = tool, [copy.deepcopy(get(call, "args") or {})]
-            for piece in select(call, "partial_args.*") if self.size <= MAX_BYTES else ():
-                self.size += len(str(select(piece, "json_path string_value")))
-                add_piece(self._arguments[len(self._arguments) - 1][0], piece)
-
-    def _add_fragments(self, delta: Reply, chunk: Any, where: Format) -> None:
+    def _add_calls(self, calls: list[Any], chunk: Any, where: Format) -> None:
+        if len(self._arguments) > _MAX_TOOL_CALLS:
+            return
         indexes = select(chunk, where.tool_index)
-        for place, (tool, fragment) in enumerate(zip(delta.tools, delta.arguments, strict=True)):
-            index = indexes[min(place, len(indexes) - 1)] if indexes else 0
-            if indexes and fragment == {}:  # Anthropic opens a call with this, and its text follows.
-                fragment = ""
-            if isinstance(fragment, str):
-                # Some servers give each whole call the same index.
-                if tool and fragment.startswith("{") and "".join(self._arguments.get(index, [])[-1:]).endswith("}"):
-                    self._arguments[ended := object()], self._tools[ended] = (
-                        self._arguments.pop(index),
-                        self._tools.pop(index),
-                    )
-                self._keep(self._arguments.setdefault(index, []), fragment)
+        for place, call in enumerate(calls):
+            if where.has_paths:
+                self._add_values(call)
             else:
-                self._arguments[index := object()] = [fragment]
-            self._tools[index] = self._tools.get(index) or tool
+                self._add_fragment(call, indexes[min(place, len(indexes) - 1)] if indexes else None)
+
+    def _add_values(self, call: Any) -> None:
+        if (tool := get(call, "name")) or not self._arguments:
+            index = len(self._arguments)
+            self._tools[index], self._arguments[index] = tool, [copy.deepcopy(get(call, "args") or {})]
+        for piece in select(call, "partial_args.*") if self.size <= MAX_BYTES else ():
+            self.size += len(str(select(piece, "json_path string_value")))
+            add_piece(self._arguments[len(self._arguments) - 1][0], piece)
+
+    def _add_fragment(self, call: Any, number: object) -> None:
+        tool, fragment, index = tool_of(call), arguments_of(call), number or 0
+        if number is not None and fragment == {}:  # Anthropic opens a call with this, and its text follows.
+            fragment = ""
+        if isinstance(fragment, str):
+            # Some servers give each whole call the same index.
+            if tool and fragment.startswith("{") and "".join(self._arguments.get(index, [])[-1:]).endswith("}"):
+                ended = object()
+                self._arguments[ended], self._tools[ended] = self._arguments.pop(index), self._tools.pop(index)
+            self._keep(self._arguments.setdefault(index, []), fragment)
+        else:
+            self._arguments[index := object()] = [fragment]
+        self._tools[index] = self._tools.get(index) or tool
 
     def _keep(self, parts: list[str], part: str) -> None:
         # One part past the limit is enough for the reader to call the answer oversized.

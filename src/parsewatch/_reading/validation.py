@@ -56,7 +56,5 @@ class TypeValidator:
             into["(root)", "too_many_errors"] += 1
         else:
             for each in error.errors(include_url=False, include_context=False, include_input=False):
-                into[
-                    self.outline.path(each["loc"]),
-                    each["type"] if each["type"] in _KNOWN_ERRORS else "custom",
-                ] += 1
+                kind = each["type"] if each["type"] in _KNOWN_ERRORS else "custom"
+                into[self.outline.path(each["loc"]), kind] += 1

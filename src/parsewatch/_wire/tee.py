@@ -14,7 +14,7 @@ class Tee(Generator[Any, None, None]):
     def __init__(self, parts: Any, exchange: Exchange) -> None:
         self._parts, self._exchange = parts, exchange
 
-    def send(self, value: None) -> Any:
+    def send(self, value: None = None) -> Any:
         self._exchange.pull()
         try:
             part = next(self._parts)
@@ -24,6 +24,8 @@ class Tee(Generator[Any, None, None]):
         self._exchange.feed(part)
         return part
 
+    __next__ = send
+
     def throw(self, *error: Any) -> Any:
         return self._parts.throw(*error)
 
@@ -32,7 +34,7 @@ class AsyncTee(AsyncGenerator[bytes, None]):
     def __init__(self, parts: Any, exchange: Exchange) -> None:
         self._parts, self._exchange = parts, exchange
 
-    async def asend(self, value: None) -> bytes:
+    async def asend(self, value: None = None) -> bytes:
         self._exchange.pull()
         try:
             part: bytes = await anext(self._parts)
@@ -41,6 +43,8 @@ class AsyncTee(AsyncGenerator[bytes, None]):
             raise
         self._exchange.feed(part)
         return part
+
+    __anext__ = asend
 
     async def athrow(self, *error: Any) -> Any:
         return await self._parts.athrow(*error)
