@@ -4,8 +4,9 @@ import json
 import re
 from collections.abc import Callable
 
+from parsewatch._reading.syntax import ESCAPES, unescaped
+
 _UP_TO_A_QUOTE = re.compile(r'(?:[^"\\]+|\\.)+', re.DOTALL)
-_ESCAPES = re.compile(r"""(?:\\u[0-9a-fA-F]{4})+|\\["'\\/bfnrt]""")
 _MOST_LEVELS = 4
 
 
@@ -13,7 +14,7 @@ def redacted(text: str, redact: Callable[[str], str], levels: int = _MOST_LEVELS
     """Each string that has escapes is redacted without them, and then the whole. What it leaves stays as it was."""
 
     def inside(string: re.Match[str]) -> str:
-        plain = _ESCAPES.sub(_unescaped, string[0])
+        plain = ESCAPES.sub(unescaped, string[0])
         if plain == string[0] or (changed := redacted(plain, redact, levels - 1)) == plain:
             return string[0]
         return json.dumps(changed, ensure_ascii=False)[1:-1]
@@ -22,7 +23,3 @@ def redacted(text: str, redact: Callable[[str], str], levels: int = _MOST_LEVELS
     if not isinstance(result, str):
         raise TypeError("redact must return a str")
     return result
-
-
-def _unescaped(escapes: re.Match[str]) -> str:
-    return "'" if escapes[0] == "\\'" else str(json.loads(f'"{escapes[0]}"'))

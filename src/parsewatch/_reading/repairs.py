@@ -3,16 +3,14 @@
 Its keys and values are laid over the source in order. Each has to stand there as it is, with only syntax between.
 """
 
-import json
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from parsewatch._reading.syntax import with_valid_escapes
+from parsewatch._reading.syntax import ESCAPES, unescaped, with_valid_escapes
 
 Repair = Callable[[str], Any]
 
-_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\["\\/bfnrt]')
 _SPACE = r"(?:\s|//[^\n]*\n|#(?!\S)[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)"
 _OPENS_OBJECT = re.compile(rf"\{{+(?:{_SPACE}|,)*")
 _OPENS_LIST = re.compile(rf"[\[(](?:{_SPACE}|,)*")
@@ -51,8 +49,8 @@ class _Overlay:
     def __init__(self, source: str) -> None:
         self.text = self._masked = source
         if "\\" in source:
-            self.text = _ESCAPES.sub(_unescaped, source)
-            self._masked = _ESCAPES.sub(lambda escapes: "_" * len(_unescaped(escapes)), source)
+            self.text = ESCAPES.sub(unescaped, source)
+            self._masked = ESCAPES.sub(lambda escapes: "_" * len(unescaped(escapes)), source)
 
     def skip(self, at: int, syntax: re.Pattern[str]) -> int:
         return _matched(syntax, self._masked, at).end()
@@ -98,10 +96,6 @@ class _Overlay:
             return end + 1
         _matched(_LEFT_OPEN, self._masked, end)
         return end
-
-
-def _unescaped(escapes: re.Match[str]) -> str:
-    return str(json.loads(f'"{escapes[0]}"'))
 
 
 def _matched(pattern: re.Pattern[str], text: str, at: int) -> re.Match[str]:

@@ -20,6 +20,7 @@ _TOKEN = re.compile(
 _STRING = re.compile(r'"[^"]*"?')
 # For a value whose quotes or comments mislead: strings as JSON has them, and then none at all.
 _PLAINER_TOKENS = (re.compile(r'[{}\[\]]|"[^"]*"?|(?://|#).*'), re.compile(r"[{}\[\]]"))
+ESCAPES = re.compile(r"""(?:\\u[0-9a-fA-F]{4})+|\\["'\\/bfnrt]""")
 _NOT_AN_ESCAPE = re.compile(r'\\(?:[^"/bfnrtu]|u(?![0-9a-fA-F]{4}))')
 _UNTELLABLE = re.compile(r"\\(?:n[a-z]|(?<=\w\\)[rt]\d|u(?![0-9a-fA-F]{4})(?:\d|[0-9a-fA-F]*(?![a-zA-Z])))")
 _TYPED_BACKSLASH = re.compile(r'\\(?!["/n]|[rt](?![a-z])|u[0-9a-fA-F]{4})')
@@ -80,6 +81,11 @@ def with_valid_escapes(source: str) -> str:
             raise ValueError("an escape that cannot be told from a typed backslash")
         source = _TYPED_BACKSLASH.sub("\0", source)
     return source.replace("\0", "\\\\")
+
+
+def unescaped(escapes: re.Match[str]) -> str:
+    """What a match of ESCAPES stands for."""
+    return "'" if escapes[0] == "\\'" else str(json.loads(f'"{escapes[0]}"'))
 
 
 def mask_escapes(text: str) -> str:
