@@ -19,6 +19,7 @@ from parsewatch._events import Outcome
 from parsewatch._reading.reader import read_reply
 from parsewatch._reading.shapes import ANY_JSON, Text
 
+_NOT_PARSED = Parsed()
 _MOST_FRAMES = 40
 _BROKEN = (Outcome.MALFORMED_JSON, Outcome.UNBALANCED_JSON)
 _MENDABLE = (Outcome.PARSER_FAILED, Outcome.MALFORMED_JSON)
@@ -63,10 +64,10 @@ def hear(heard: Heard, caller: FrameType) -> None:
     given, parser = Wording(heard.text), (id(caller.f_code), caller.f_lasti, heard.is_valid is None)
     with book.lock:
         match = _best(heard, given, parser)
-    if match is None or _is_inner_parse(caller):
+    if match is None:
         return
     attempt = match.attempt
-    earlier, reply, own = attempt.evidence.parsed or Parsed(), attempt.evidence.reply, attempt.evidence.own
+    earlier, reply, own = attempt.evidence.parsed or _NOT_PARSED, attempt.evidence.reply, attempt.evidence.own
     parts, refusals = dict(earlier.parts), earlier.refusals
     if heard.is_valid is False and not match.is_most:
         refusals = refusals.refuse(given, match.piece)
@@ -80,17 +81,19 @@ def hear(heard: Heard, caller: FrameType) -> None:
         is_valid = parse.is_valid if heard.is_valid is None or not match.is_most else heard.is_valid
         parts[match.part] = Parse(parse.is_json or heard.is_json, is_valid)
     site = place_of(traceback.walk_stack(caller)) if heard.is_failure else earlier.site
-    parsers = (*earlier.parsers[-_MOST_FRAMES:], parser)
-    evidence: dict[str, Any] = {
-        "parsed": Parsed(parts, len(reply.arguments) if reply else 0, site, parsers, match.newest_twin, refusals)
-    }
+    parsers = earlier.parsers if parser in earlier.parsers else (*earlier.parsers[-_MOST_FRAMES:], parser)
+    parsed = Parsed(parts, len(reply.arguments) if reply else 0, site, parsers, match.newest_twin, refusals)
+    raised = attempt.evidence.raised
+    # Each further entry that a validator accepts is no news.
+    if (parsed == earlier and not (match.is_most or heard.is_failure or raised)) or _is_inner_parse(caller):
+        return
 
+    evidence: dict[str, Any] = {"parsed": parsed}
     if reply is not None and own is not None and own.outcome is Outcome.UNVERIFIED:
         finding = finding_of(read_reply(reply, ANY_JSON), ANY_JSON)
         is_telling = not finding.is_failure or (match.is_most and finding.outcome in _BROKEN)
         evidence["own"] = finding if heard.is_failure or is_telling else own
-    raised = attempt.evidence.raised
-    if raised is not None and evidence["parsed"].is_read and raised.finding.outcome in _MENDABLE:
+    if raised is not None and parsed.is_read and raised.finding.outcome in _MENDABLE:
         evidence["raised"] = None
     book.tell(attempt, None, evidence)
 
@@ -120,8 +123,8 @@ def _best(heard: Heard, given: Wording, parser: object) -> _Match | None:
     for attempt in likely:
         if (match := _match(attempt, heard, given)) and (attempt.is_in_flight or not is_stale(attempt)):
             found.append(match)
-            if match.is_most and is_own(attempt) and is_new(attempt):
-                break  # No other can outrank it.
+            if is_own(attempt) and (is_new(attempt) if match.is_most else not heard.is_failure):
+                break  # Its own task's answer is the likeliest source.
     if not found:
         return None
     newest = max(each.attempt.order for each in found)
@@ -146,7 +149,8 @@ def _match(attempt: Attempt, heard: Heard, given: Wording) -> _Match | None:
 
 
 def _has_refusals(attempt: Attempt) -> bool:
-    return attempt.evidence.parsed is not None and attempt.evidence.parsed.refusals != Refusals()
+    refusals = (attempt.evidence.parsed or _NOT_PARSED).refusals
+    return bool(refusals.copies) or refusals.is_last_word
 
 
 def _tells_something(attempt: Attempt, heard: Heard, given: Wording, answer: Wording) -> bool:

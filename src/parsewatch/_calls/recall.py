@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from enum import IntEnum
-from itertools import islice
+from itertools import filterfalse, islice
 
 from parsewatch._calls.attempt import Attempt
 from parsewatch._calls.owners import Owner
@@ -122,4 +122,4 @@ class Index:
     def likely(self, handed: Wording) -> Iterator[Attempt]:
         """Those with its wording, and then the newest of all, of which it may be a piece."""
         yield from (alike := self.alike(handed))
-        yield from [each for each in islice(reversed(self._keys), _NEWEST_OF_ALL) if each not in alike]
+        yield from filterfalse(alike.__contains__, list(islice(reversed(self._keys), _NEWEST_OF_ALL)))

@@ -4,9 +4,9 @@ import json
 import re
 from collections import Counter
 from collections.abc import Mapping
-from functools import lru_cache
 from types import MappingProxyType
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from parsewatch._calls.wording import Wording
 from parsewatch._interrupts import pass_interrupt
@@ -52,12 +52,19 @@ class Refusals(NamedTuple):
         return Refusals(copies, max(self.among, piece.entries if piece else 0, sum(copies.values()) + 1))
 
 
-@lru_cache(maxsize=1)
+_pieces: WeakKeyDictionary[Wording, dict[bytes, Piece]] = WeakKeyDictionary()
+
+
 def pieces_of(answer: Wording) -> dict[bytes, Piece]:
     """By their letters. The answer may be a stream's text so far."""
+    if answer not in _pieces:
+        _pieces[answer] = _pieces_in(answer.text)
+    return _pieces[answer]
+
+
+def _pieces_in(text: str) -> dict[bytes, Piece]:
     runs: dict[int, list[bytes]] = {}  # Objects with only commas between them, by where the last one ends.
     pieces: dict[bytes, Piece] = {}
-    text = answer.text
     for opening in _OPENING.finditer(text):
         start = opening.end() - 1
         try:

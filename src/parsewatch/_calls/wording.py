@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from enum import Enum
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 _SYNTAX = bytes(code for code in range(128) if not chr(code).isalnum())
-_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\[nrt]")
+_ESCAPES = re.compile(r"(\\(?:u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*|[nrt]))")
 _WORD = re.compile(r"\w+")
 _TRAILING_ZEROS = re.compile(r"\.(\d*?)0+(?!\d)")
 _MOST_VALUES_SEEN = 2000
@@ -31,7 +32,7 @@ class Wording:
     @property
     def words(self) -> str:
         if self._words is None:
-            self._words = _words(_ESCAPES.sub(_unescaped, self.text))
+            self._words = _words(_unescaped(self.text))
         return self._words
 
     @property
@@ -67,7 +68,7 @@ class Wording:
 
     def _has_value(self, value: str | float) -> bool:
         if self._folded is None:
-            self._folded = _ESCAPES.sub(_unescaped, self.text).casefold()
+            self._folded = _unescaped(self.text).casefold()
         written = str(value).strip().casefold()
         if isinstance(value, str):
             return f'"{written}"' in self._folded or f"'{written}'" in self._folded
@@ -111,10 +112,9 @@ def _attribute(value: Any, name: str) -> Any:
     return attributes[name] if name in attributes else getattr(value, name, None)
 
 
+@lru_cache(maxsize=1)  # A parser is most often given the very text that was filed just before.
 def _letters(text: str) -> bytes:
-    if "\\" in text:
-        text = _ESCAPES.sub(_unescaped, text)
-    return _TRAILING_ZEROS.sub(r"\1", text).encode(errors="ignore").lower().translate(None, _SYNTAX)
+    return "".join(_TRAILING_ZEROS.split(_unescaped(text))).encode(errors="ignore").lower().translate(None, _SYNTAX)
 
 
 def _words(text: str) -> str:
@@ -123,7 +123,12 @@ def _words(text: str) -> str:
     return f" {' '.join(_WORD.findall(plain))} "
 
 
-def _unescaped(escapes: re.Match[str]) -> str:
-    if escapes[0][1] != "u":
-        return " "
-    return bytes.fromhex(escapes[0].replace("\\u", "")).decode("utf-16-be", "ignore")
+def _unescaped(text: str) -> str:
+    """An answer can have thousands of escapes, but few different ones."""
+    parts = _ESCAPES.split(text)
+    plain = {
+        each: bytes.fromhex(each.replace("\\u", "")).decode("utf-16-be", "ignore") if each[1] == "u" else " "
+        for each in set(parts[1::2])
+    }
+    parts[1::2] = map(plain.__getitem__, parts[1::2])
+    return "".join(parts)

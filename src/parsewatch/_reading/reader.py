@@ -13,7 +13,7 @@ from parsewatch._reading.repairs import Repair, changes_only_syntax
 from parsewatch._reading.reply import NO_DATA, Reply
 from parsewatch._reading.result import AnyReading, Reading, RepairedToNothing
 from parsewatch._reading.shapes import Shape, Text
-from parsewatch._reading.spans import Scan, Span
+from parsewatch._reading.spans import Scan, Span, says_something
 from parsewatch._reading.syntax import parse, parse_as_typed, parse_if_whole
 
 MAX_BYTES = 16 * 1024 * 1024
@@ -71,7 +71,7 @@ def read_unchecked(reply: Reply) -> AnyReading:
         return unfinished
     if _is_oversized(reply.text):
         return Reading(Outcome.OVERSIZED)
-    is_there = reply.arguments or reply.has_other_output or Scan(reply.text).visible()
+    is_there = reply.arguments or reply.has_other_output or says_something(reply.text)
     return Reading(Outcome.UNVERIFIED if is_there else Outcome.EMPTY_RESPONSE)
 
 

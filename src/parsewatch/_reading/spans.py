@@ -19,7 +19,8 @@ def _any_case(markers: tuple[str, ...]) -> list[str]:
     return [f"{first}(?i:{rest})" for first, rest in split]
 
 
-_NEXT = re.compile("|".join([*_any_case(thinking.OPENERS + thinking.CLOSERS), OBJECT_OPENS, ARRAY_OPENS]))
+_MARKER = re.compile("|".join(_any_case(thinking.OPENERS + thinking.CLOSERS)))
+_NEXT = re.compile(f"{_MARKER.pattern}|{OBJECT_OPENS}|{ARRAY_OPENS}")
 _CLOSER = re.compile("|".join(_any_case(thinking.CLOSERS)))
 _QUOTED_BRACKET = re.compile(r"""(["'`])[{\[]\1(?![^"'\n]{0,80}["']\s*[:,\]])""")
 _VALUE_FOLLOWS = re.compile(r"""(?!["'])[^{\[]{0,200}[{\[]""")
@@ -163,6 +164,11 @@ class Scan:
     def _without_escapes(self) -> str:
         self._masked = self._masked or mask_escapes(self._text)
         return self._masked
+
+
+def says_something(text: str) -> bool:
+    """Outside its reasoning. Where that has no markers, its values need not be found."""
+    return bool(Scan(text).visible() if _MARKER.search(thinking.with_plain_markers(text)) else text.strip())
 
 
 def _parse(source: str) -> Any:

@@ -100,20 +100,21 @@ class ModelRequest:
         return None if self._prompt is None else Prompt(self._prompt, params)
 
     @cached_property
-    def tools(self) -> dict[str, Declared | None]:
-        """By name. A tool that takes free text, or is the provider's own, has no schema."""
-        tools: dict[str, Declared | None] = {}
-        for tool in select(self._body, _TOOLS):
-            if isinstance(name := get(tool, "name") if isinstance(tool, dict) else None, str):
-                tools[name] = _declared(select(tool, _TOOL_SCHEMAS))
-        return tools
+    def tools(self) -> dict[str, Any]:
+        """By name."""
+        listed = select(self._body, _TOOLS)
+        return {name: each for each in listed if isinstance(each, dict) and isinstance(name := each.get("name"), str)}
+
+    def shape_for(self, tool: str | None) -> Declared | None:
+        """A tool that takes free text, or is the provider's own, has none."""
+        return _declared(select(self.tools.get(tool or ""), _TOOL_SCHEMAS))
 
     def offers(self, tool: str | None) -> bool:
         """False only where that is certain: a provider's own tools, and those that it looks up, go by other names."""
         if tool is None or (tool in self.tools and tool in (self.required_tools or self.tools)):
             return True
         listed = select(self._body, "tools.*")
-        return not self.tools or not all(self.tools.values()) or len(listed) > len(self.tools)
+        return not self.tools or not all(map(self.shape_for, self.tools)) or len(listed) > len(self.tools)
 
     @cached_property
     def required_tools(self) -> list[str]:
@@ -138,7 +139,7 @@ class ModelRequest:
     def keys(self) -> frozenset[str] | None:
         """Those of the JSON that the answer has to be, as far as they are declared. None if it need not be JSON."""
         if len(self.required_tools) == 1:
-            return frozenset((self.tools.get(self.required_tools[0]) or ANY_JSON).names)
+            return frozenset((self.shape_for(self.required_tools[0]) or ANY_JSON).names)
         return (
             frozenset((self.declared_shape or ANY_JSON).names) if self.declared_shape or self.required_tools else None
         )
@@ -147,7 +148,7 @@ class ModelRequest:
     def title(self) -> object:
         """The name of the type that the answer has to be."""
         if len(self.required_tools) == 1:
-            tool = self.tools.get(self.required_tools[0])
+            tool = self.shape_for(self.required_tools[0])
             return get(tool and tool.schema, "title") or self.required_tools[0]
         schema = self.shape.schema if self.shape else None
         return get(schema, "title") or next(iter(select(self._body, _SCHEMA_NAMES)), None)

@@ -52,7 +52,7 @@ def _judge_choice(choice: Reply, request: ModelRequest, watched: Shape | None) -
             if not request.offers(call.tools[0]) and _is_whole(choice):
                 yield Judged(choice, Finding(Outcome.SCHEMA_MISMATCH, 0, 0, {UNKNOWN_TOOL: 1}, ANY_JSON), False)
                 continue
-            declared = request.tools.get(call.tools[0] or "")
+            declared = request.shape_for(call.tools[0])
             has_no_choice = len(request.required_tools) == 1
             is_answer = has_no_choice or (
                 watched is not None and (watched.is_among(declared.names) if declared else not request.tools)
