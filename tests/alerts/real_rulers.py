@@ -57,9 +57,10 @@ def test_two_runs_of_six_losses_make_twelve_and_one_page(start, tmp_path):
             time.sleep(75)
         with running([*script(tmp_path, APP), port]):
             time.sleep(360)
-        counts = ask(store, "query", query=f"max_over_time({lost('5m')}[1h]) or {lost('3h')}")["result"]
-        assert {each["metric"]["window"]: each["value"][1] for each in counts}["5m"] == "12"
-        assert all(int(each["value"][1]) <= 12 for each in counts)
+        counts = ask(store, "query", query=f"max_over_time({lost('5m')}[1h]) or max_over_time({lost('3h')}[1h])")[
+            "result"
+        ]
+        assert {each["metric"]["window"]: each["value"][1] for each in counts} == {"5m": "12", "3h": "12"}
         groups = json.loads(get(f"{ruler}/api/v1/rules"))["data"]["groups"]
         assert [rule["lastError"] for group in groups for rule in group["rules"] if rule.get("lastError")] == []
     pages = [each for each in alerts if each["labels"]["severity"] == "critical"]

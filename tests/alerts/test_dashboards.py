@@ -52,7 +52,7 @@ def prometheus(tmp_path_factory):
     series |= {name: values + TIMES[0] * (values > 0) for name, values in series.items() if "timestamp" in name}
     history = History(tmp_path_factory.mktemp("history"), TIMES)
     history.add(series)
-    history.evaluate(shipped(only_losses=False))
+    history.evaluate(shipped())
     with history.serving() as url:
         yield url
 

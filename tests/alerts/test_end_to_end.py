@@ -59,5 +59,5 @@ def test_a_restart_of_prometheus_leaves_the_count_as_it_was(tmp_path):
         answers = real.value(counted(window="5m"))
         wait_until(lambda: real.value(counted(window="5m")) > answers + 100)
         assert real.value(f"max_over_time({lost('5m')}[1h])") == real.value(lost("5m")) == 1
-        assert real.value(lost("3h")) in (0, 1), "it is counted there at the next five-minute mark"
+        assert real.value(f"max_over_time({lost('3h')}[1h])") == real.value(lost("3h")) == 1
         assert not real.query("count_over_time(ALERTS[1h])")

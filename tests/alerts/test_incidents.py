@@ -3,21 +3,18 @@
 import asyncio
 import json
 from contextlib import suppress
-from functools import partial
 
 import httpx
 import pytest
 from pydantic import BaseModel
-from support import timeline as timelines
 from support.answers import CUT, EMPTY, GOOD, INVALID, PROSE, Item, chat, read
-from support.timeline import counted, firing
+from support.timeline import Timeline, counted, firing
 from support.traffic import batch
 
 import parsewatch as pw
 
 PAGED = ["UnreadableAnswers", "AnswerLost"]
 INCIDENTS = []
-Timeline = partial(timelines.Timeline, only_losses=False)
 
 
 def incident(*fired, then=None):
@@ -283,3 +280,9 @@ def test_workers_that_answer_on_one_port_are_told_from_restarts(tmp_path, starts
     timeline = Timeline(tmp_path, 4)
     timeline.series['parsewatch_start_timestamp_seconds{job="app",instance="a"}'] = starts
     timeline.check(fired)
+
+
+def test_counts_whose_start_time_is_dropped_by_relabelling_are_told(tmp_path):
+    timeline = Timeline(tmp_path, 3).steady(lambda number: read(GOOD))
+    del timeline.series['parsewatch_start_timestamp_seconds{job="app",instance="a"}']
+    timeline.check(["CountsIncomplete"], (3, firing("CountsIncomplete", reason="unseen_time"), 1))

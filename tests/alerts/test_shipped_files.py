@@ -14,6 +14,7 @@ from support.tools import find
 from parsewatch import Outcome
 from parsewatch._metrics.catalogue import METRICS
 from parsewatch._monitoring.files import generated
+from parsewatch._monitoring.gain import name_of
 from parsewatch._monitoring.promql import DEFAULT_LABELS
 from parsewatch._monitoring.wording import Links
 from parsewatch._report.advice import ADVICE
@@ -54,7 +55,8 @@ def test_the_pages_runbook_begins_with_the_pages_advice_for_every_unreadable_out
 def test_every_queried_name_exists():
     known = {metric.name + suffix for metric in METRICS for suffix in ("", "_bucket")}
     known |= {rule.get("record") for rule in RECORDS + ALERTS}
-    counters = {rule.get("labels", {}).get("counter") for rule in RECORDS}
+    counters = {name_of(metric) for metric in METRICS if f"{name_of(metric)}|" in RECORDS[0]["expr"]}
+    counters |= {"start", "counted_calls", "uncounted_calls"}
     for path in [*ROOT.glob("alerts/r*/*"), *ROOT.glob("dashboards/*.json"), ROOT / "docs/alerts.md"]:
         text = path.read_text("utf-8").replace('\\"', '"')
         assert set(re.findall(r"(?:\w+:)?parsewatch_\w+(?::\w+)?", text)) <= known, path

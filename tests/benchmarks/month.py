@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from support.backfill import History
-from support.promtool import shipped
+from support.promtool import ON_LOSSES, shipped
 
 PER_HOUR = (1, 5, 20, 100, 300, 1000, 10_000)
 BLIPS_A_MONTH = 8
@@ -73,15 +73,15 @@ class Month:
         self.declare("expected_speak", step, 0.1, ',bound="low"')
         self.declare("expected_speak", step, 0.5, ',bound="high"')
 
-    def report(self, rows, only_losses=False, every=1):
+    def report(self, rows, *alerts, every=1):
         with tempfile.TemporaryDirectory() as scratch:
             history = History(Path(scratch), START + 60 * np.arange(0, self.minutes + 1, every))
             history.add({name: values[::every] for name, values in self.series.items()})
-            alerts = history.evaluate(shipped(only_losses))
+            fired = history.evaluate(shipped(*alerts))
 
         def cell(step):
             began = Counter()
-            for labels, is_firing in alerts:
+            for labels, is_firing in fired:
                 began[labels["alertname"]] += (labels["step"] == step) * sum(np.diff(is_firing * 1, prepend=0) == 1)
             return ", ".join(f"{times} {name.removeprefix('Parsewatch')}" for name, times in (+began).items()) or "0"
 
@@ -101,7 +101,7 @@ def losses(month):
     for row, traffic in rows.items():
         for per_hour in PER_HOUR:
             month.answers(f"{row} {per_hour}", per_hour, *traffic)
-    month.report(rows, only_losses=True)
+    month.report(rows, *ON_LOSSES)
 
 
 def signals(month):

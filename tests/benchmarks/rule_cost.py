@@ -48,11 +48,13 @@ if __name__ == "__main__":
         lasting = {name: value for name, value in one.items() if float(value) and "duration" not in name}
         history.add(dict(fleet(lasting, times, times[0])))
         history.add(dict(fleet(one, lately, times[0])), lately)
-        history.evaluate(groups := shipped(only_losses=False))
+        history.evaluate(groups := shipped())
         with history.serving() as url:
-            print("\n| rules | samples read | series written |\n|---|---:|---:|")
+            print("\n| rules | samples read | series written | seconds |\n|---|---:|---:|---:|")
             for group in groups:
                 results = [ask(url, "query", query=rule["expr"], time=now, stats="all") for rule in group["rules"]]
                 samples = sum(each["stats"]["samples"]["totalQueryableSamples"] for each in results)
-                print(f"| {group['name']} | {samples:,} | {sum(len(each['result']) for each in results):,} |")
+                written = sum(len(each["result"]) for each in results)
+                seconds = sum(each["stats"]["timings"]["evalTotalTime"] for each in results)
+                print(f"| {group['name']} | {samples:,} | {written:,} | {seconds:.1f} |")
     print(f"\nThe instances export {INSTANCES * len(one):,} series.")

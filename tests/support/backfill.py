@@ -1,7 +1,6 @@
 """Days of history in a real Prometheus: raw series, and what the shipped rules make of them, by range queries.
 
-promtool's own tests stop at 10,000 samples a query. A range query takes `@ end()` for its own end, so no process of
-such a history can restart.
+promtool's own tests stop at 10,000 samples a query.
 """
 
 import json
@@ -15,6 +14,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from parsewatch._monitoring.windows import PERIODS
 from support.stack import server
 from support.tools import find
 
@@ -65,7 +65,7 @@ class History:
                 while rules and not written & set(re.findall(r"\w+:\w+:\w+", rules[0]["expr"])):
                     rule = rules.pop(0)
                     written.add(rule.get("record"))
-                    for labels, values in self._range(url, rule):
+                    for labels, values in (self._periods if rule.get("record") == PERIODS else self._range)(url, rule):
                         if "record" in rule:
                             series[_name(rule["record"], labels)] = values
                         else:
@@ -82,11 +82,22 @@ class History:
         series[_name("ALERTS_FOR_STATE", labels)] = np.where(is_active, began, np.nan)
         return labels, is_firing
 
+    def _periods(self, url, rule):
+        """The rule looks ahead to the end of the period, where a history has samples. So we ask for its gain."""
+        gain = re.search(r"sum by .*(?=\* on \(\) group_left \(period\))", rule["expr"], re.S)[0]
+        for labels, values in self._range(url, {"expr": f"{gain} or vector(0)"}):
+            yield {**labels, "age": "0"}, values
+            for age in (1, 2):
+                end = ((-(-self.times // 300) - age) * 300 - self.times[0]) // self._step
+                yield {**labels, "age": str(age)}, np.where(end >= 0, values[end.clip(0)], np.nan)
+
     def _range(self, url, rule):
+        # timestamp() takes many minutes over a month, and in a history with no restart it tells only this.
+        expr = re.sub(r"timestamp\(step:.*% 300( - \d+)?", "on () vector(time() % 300) > 0", rule["expr"])
         found = defaultdict(lambda: np.full(len(self.times), np.nan))
         for times in np.array_split(self.times, len(self.times) // _MOST_POINTS + 1):
             span = {"start": times[0], "end": times[-1], "step": self._step}
-            for each in ask(url, "query_range", query=rule["expr"], **span)["result"]:
+            for each in ask(url, "query_range", query=expr, **span)["result"]:
                 labels = {**each["metric"], "__name__": "", **rule.get("labels", {})}
                 at, values = np.array(each["values"], float).T
                 found[tuple(sorted(labels.items()))][((at - self.times[0]) // self._step).astype(int)] = values

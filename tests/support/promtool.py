@@ -1,9 +1,11 @@
 """Running the shipped rules over series with promtool, and reading back what came of it."""
 
 import json
+import os
 import re
 import subprocess
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import yaml
@@ -12,6 +14,7 @@ from support.processes import ROOT
 from support.tools import find
 
 FIRING = 'ALERTS{alertstate="firing"}'
+ON_LOSSES = ("UnreadableAnswers", "NothingKept", "AnswerLost", "BadVersion")
 _LABEL = re.compile(r'(\w+)=("(?:[^"\\]|\\.)*")')
 _LABELS = r'\{(?:[^}"]|"(?:[^"\\]|\\.)*")*\}'
 
@@ -25,33 +28,30 @@ class Fired(NamedTuple):
 
 
 @cache
-def shipped(only_losses):
-    """The groups. Time goes with the size of the rules, so most tests leave out those that they are not about."""
+def shipped(*names):
+    """The groups, or only what the named alerts on losses need, since time goes with the size of the rules."""
     recording, alerts = (
         yaml.load((ROOT / f"alerts/rules/{name}.yml").read_text(), yaml.CSafeLoader)["groups"][0]
         for name in ("recording", "alerts")
     )
-    if only_losses:
-        last = next(place for place, rule in enumerate(alerts["rules"]) if rule.get("alert") == "ParsewatchBadVersion")
-        del alerts["rules"][last + 1 :]
-        recording["rules"] = [
-            rule
-            for rule in recording["rules"]
-            if rule.get("labels", {}).get("counter") in ("answers", "unreadable_answers", "nothing_kept")
-            or re.search("counts:sum$|objective|allowed|understood", rule["record"])
-        ]
+    if names:
+        wanted = [f"Parsewatch{name}" for name in names]
+        with_verdicts = (pair for pair in pairwise(alerts["rules"]) if pair[1].get("alert") in wanted)
+        alerts["rules"] = [rule for pair in with_verdicts for rule in pair]
+        needed = "step:.*counts|last_seen|objective|allowed|understood"
+        recording["rules"] = [rule for rule in recording["rules"] if re.search(needed, rule["record"])]
     return [recording, alerts]
 
 
-def run(directory, series, queries=(), texts=(), only_losses=False, every=1):
-    """`series` have a value for each minute. `queries` are (minute, PromQL), and `texts` (minute, alert).
+def run(directory, groups, series, queries=(), texts=(), every=60, spacing=60):
+    """`series` have a value each `spacing` seconds. `queries` are (minute, PromQL), and `texts` (minute, alert).
 
-    The rules are evaluated `every` so many minutes. Returns a list of (labels, value) for each query, and then one
+    The rules are evaluated `every` so many seconds. Returns a list of (labels, value) for each query, and then one
     of (labels, annotations) for each text.
     promtool only prints what it got where that was not expected, so each is expected to give nothing.
     """
     test = {
-        "interval": "1m",
+        "interval": f"{spacing}s",
         "input_series": [{"series": name, "values": " ".join(map(str, values))} for name, values in series.items()],
         "promql_expr_test": [
             {"eval_time": f"{minute}m", "expr": f"{expr} # query {place}"}
@@ -59,13 +59,12 @@ def run(directory, series, queries=(), texts=(), only_losses=False, every=1):
         ],
         "alert_rule_test": [{"eval_time": f"{minute}m", "alertname": name} for minute, name in texts],
     }
-    groups = shipped(only_losses)
     (rules := directory / "rules.yml").write_text(yaml.dump({"groups": groups}, Dumper=yaml.CSafeDumper))
     order = [group["name"] for group in groups]
-    spec = {"rule_files": [str(rules)], "evaluation_interval": f"{every}m", "group_eval_order": order, "tests": [test]}
+    spec = {"rule_files": [str(rules)], "evaluation_interval": f"{every}s", "group_eval_order": order, "tests": [test]}
     (path := directory / "timeline.yml").write_text(yaml.dump(spec, Dumper=yaml.CSafeDumper))
     command = [find("promtool"), "test", "rules", path]
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run(command, capture_output=True, text=True, env={**os.environ, "GOGC": "800"})
     output = done.stdout + done.stderr
     assert "err:" not in output and ("SUCCESS" in output or "got:" in output), output
 

@@ -13,10 +13,11 @@ from support.metrics import fresh_metrics
 
 
 class Timeline:
-    def __init__(self, directory, minutes, *, only_losses=True, every=1):
+    def __init__(self, directory, minutes, *alerts, every=1):
+        """With the named `alerts` alone, or with all."""
         self.minutes = minutes
         self.series = defaultdict(lambda: ["stale"] * (minutes + 1))
-        self._promtool = partial(promtool.run, directory, self.series, only_losses=only_losses, every=every)
+        self._promtool = partial(promtool.run, directory, promtool.shipped(*alerts), self.series, every=60 * every)
 
     def process(self, act, start=0, end=None, missed=(), lingers=False, **labels):
         """A process that runs `act(minute)` each minute, and is scraped right after. It may start before minute 0."""

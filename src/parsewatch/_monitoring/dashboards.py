@@ -1,7 +1,7 @@
 """The overview, and one step in detail."""
 
 from parsewatch._metrics import catalogue
-from parsewatch._monitoring.gain import gain
+from parsewatch._monitoring.gain import lately
 from parsewatch._monitoring.panels import (
     Column,
     Json,
@@ -208,10 +208,10 @@ def _details(view: View) -> list[Json]:
     fields = [Column("field"), Column("error"), Column("times", total("field_errors", "field, error"), width=100)]
     instances = [
         *(Column(label) for label in ("instance", "shard")),
-        Column("answers", f"sum by (instance, shard) ({gain(catalogue.ANSWERS, view.where)}\n) > 0", width=90),
+        Column("answers", lately(catalogue.ANSWERS, "instance, shard", view.where), width=90),
         Column(
             "lost",
-            "sum by (instance, shard) (" + gain(catalogue.UNREADABLE, f'recovered="false", {view.where}') + "\n) > 0",
+            lately(catalogue.UNREADABLE, "instance, shard", f'recovered="false", {view.where}'),
             width=80,
         ),
         Column(
@@ -244,7 +244,7 @@ def _details(view: View) -> list[Json]:
         ),
         table(
             "Instances",
-            "Answers of the last five minutes, and items of the last hour.",
+            "Answers of the last five to ten minutes, and items of the last hour.",
             instances,
             ["lost"],
             "None is active",

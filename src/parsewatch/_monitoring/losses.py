@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from parsewatch._monitoring.promql import ALLOWED, ANSWERS, GAIN, LOST, NOTHING_KEPT, UNREADABLE, Rule
+from parsewatch._monitoring.promql import ALLOWED, ANSWERS, LOST, NOTHING_KEPT, SUM, UNREADABLE, Rule
 from parsewatch._monitoring.verdicts import Share, Verdict, beyond_chance, standing, times
 from parsewatch._monitoring.wording import STEP, Alerts, counted, first_thing_to_do, top
 
@@ -12,7 +12,7 @@ _FEWEST_FOR_A_PAGE = 5
 # So many answers that the objective allows one loss among them.
 _ENOUGH = f"clamp_min(1 / {ALLOWED}, 20)"
 # The shorter the window, the more chances noise has in a month, and the further it reaches among few answers.
-_SIGMAS = {"5m": 6, "30m": 6, "3h": 4.5}
+_SIGMAS = {"5m": 7, "30m": 7, "3h": 5}
 _WINDOWS = tuple(_SIGMAS)
 _CAUSES = top(
     "Top causes",
@@ -69,18 +69,20 @@ def _harm(name: str, share: Share, raw: str, limits: dict[str, str], healthy: st
         return f"""{beyond_chance(share.of(window), share.all(window), ALLOWED, _SIGMAS[window])}
         > {limits[window]} and {share.bad(window)} >= {_FEWEST_FOR_A_PAGE}"""
 
-    def in_last_minute(series: str) -> str:
+    def in_last(span: str, series: str) -> str:
         """It misses a new series, which is safe: it only ever holds a page back."""
-        return f"sum by ({step}) ({series} - {series} offset 1m >= 0)"
+        return f"sum by ({step}) ({series} - {series} offset {span} >= 0)"
 
     recent_bad = step.recent(f"({share.bad('WINDOW')} or 0 * {share.all('WINDOW')})", share.whole, _ENOUGH, windows)
-    bad_gain, all_gain = (f"{GAIN}{{{each}}}" for each in (share.part, share.whole))
+    bad_gain, all_gain = (f'{SUM}{{{each}, window="5m"}}' for each in (share.part, share.whole))
     worst_burst = f"max_over_time(sum by ({step}) ({bad_gain})[30m:1m])"
     answers = "parsewatch_answers_total"
-    is_answered = in_last_minute(f'{answers}{{understood="true"}}') + " > 0"
+    is_answered, was_answered = (in_last(span, f'{answers}{{understood="true"}}') + " > 0" for span in ("1m", "2m"))
+    worst_minute = f"max_over_time({in_last('75s', raw)}[5m:15s])"
     trouble = f"""
-    # Harm that chance does not explain: in the last five minutes,
+    # Harm that chance does not explain: in the last five minutes, unless nearly all in one and answers have come since,
     ({harm("5m")}
+    unless ({share.bad("5m")} - {worst_minute} <= 2 + {share.all("5m")} * 1.5 * {ALLOWED} and {was_answered})
     # or for longer, unless that is the echo of an incident that is over, or of one burst in traffic that goes on.
     or ({harm("30m")}
     or {harm("3h")})
@@ -89,24 +91,26 @@ def _harm(name: str, share: Share, raw: str, limits: dict[str, str], healthy: st
     unless ({share.bad("3h")} - {worst_burst} < 3 and {is_answered}))
     # It is no blip: it was there two minutes ago, and the last minute was not well.
     and sum by ({step}) ({bad_gain} offset 2m) / sum by ({step}) ({all_gain} offset 2m) > {healthy}
-    unless ({is_answered} and {in_last_minute(raw)} / {in_last_minute(answers)} <= {healthy})"""
-    is_busy = f"{share.all('30m')} >= 2 * {_ENOUGH}"
+    unless ({is_answered} and {in_last("1m", raw)} / {in_last("1m", answers)} <= {healthy})"""
+    is_busy = f"{share.all('30m')} >= 1.5 * {_ENOUGH}"
 
-    def is_no_lucky_spell(window: str, longer: str) -> str:
+    def is_no_lucky_spell(window: str, longer: str, every: str, sigmas: int) -> str:
         """A steady loss in thin traffic has its good hours, which are neither long nor far from its worst."""
-        worst = f"max_over_time({share.of(window)}[{longer}:5m])"
-        has_dropped = beyond_chance(f"1 - {share.of(window)}", share.all(window), f"(1 - {worst})", 5)
+        worst = f"max_over_time(({share.bad(window)} / {share.all(window)})[{longer}:{every}])"
+        has_dropped = beyond_chance(f"1 - {share.of(window)}", share.all(window), f"(1 - {worst})", sigmas)
         return f"({share.of(longer)} <= {healthy}\nor {has_dropped})"
 
     health = f"""
     ({share.of("30m")} <= {healthy} and {is_busy}
-      and {is_no_lucky_spell("30m", "3h")}
+      and ({is_no_lucky_spell("30m", "3h", "5m", 7)}
+      # A short outage is told by its worst five minutes.
+      or max_over_time((({share.bad("5m")} >= {_FEWEST_FOR_A_PAGE}) / {share.all("5m")})[3h:2m]) >= 0.9)
     or {share.of("3h")} <= {healthy} / 3
-      and {is_no_lucky_spell("3h", "26h")}
+      and {is_no_lucky_spell("3h", "26h", "20m", 5)}
       unless {is_busy}
     # No more answers come.
     or 0 * {share.all("26h")} unless {share.all("3h")})
-    # The longer windows are up to five minutes behind.
+    # A longer window hides a loss that has just begun.
     unless ({share.of("5m")} > {healthy} and {share.bad("5m")} >= 3)"""
     return Verdict(name, trouble, health)
 

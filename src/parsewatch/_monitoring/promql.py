@@ -6,7 +6,6 @@ from typing import Any
 Rule = dict[str, Any]
 
 DEFAULT_LABELS = ("cluster", "namespace", "job")
-GAIN = "step:parsewatch_counts:gain5m"
 SUM = "step:parsewatch_counts:sum"
 ALLOWED = "step:parsewatch_allowed_loss:ratio"
 
@@ -42,14 +41,7 @@ class Scope:
         """`each_window`, with WINDOW set to the first that holds `least` of `whole`, or else to the last."""
         *shorter, longest = windows
         enough = [f"{each_window} and {self.count(whole, 'WINDOW')} >= {least}".replace("WINDOW", w) for w in shorter]
-        # A process's first counts reach the longer windows late.
-        others = [each_window.replace("WINDOW", window) for window in (longest, shorter[0])]
-        return "(" + "\nor ".join(enough + others) + ")"
-
-
-def over_time(gain: str, window: str) -> str:
-    """Gains that are five minutes apart do not overlap. The last one may be five minutes old."""
-    return gain if window == "5m" else f"sum_over_time({gain}[{window}:5m])"
+        return "(" + "\nor ".join([*enough, each_window.replace("WINDOW", longest)]) + ")"
 
 
 def record(name: str, expr: str, **labels: str) -> Rule:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from parsewatch._metrics import catalogue
 from parsewatch._metrics.ledger import DEFAULT_OBJECTIVE
-from parsewatch._monitoring.gain import gain
-from parsewatch._monitoring.promql import ALLOWED, ANSWERS, GAIN, SUM, Rule, Scope, over_time, record
+from parsewatch._monitoring import gain, windows
+from parsewatch._monitoring.promql import ALLOWED, ANSWERS, SUM, Rule, Scope, record
 
-WINDOWS = ("5m", "30m", "3h", "26h")
-INSTANCE_GAIN = "instance:parsewatch_counts:gain5m"
+WINDOWS = tuple(windows.SECONDS)
+INSTANCE_GAIN = "instance:parsewatch_counts:period"
+EVALUATED = "rules:parsewatch_evaluated:time"
 ITEMS_PER_CALL = "instance:parsewatch_items_per_call:ratio1h"
 
 _BY_STEP = (
@@ -16,21 +17,23 @@ _BY_STEP = (
     *(catalogue.AMPLIFIED, catalogue.RAISED_ON_SUCCESS, catalogue.STAGE_IN, catalogue.STAGE_OUT),
     *(catalogue.DECISIONS, catalogue.QUERIES, catalogue.CLEANED, catalogue.CALLS),
 )
+_BY_INSTANCE = (catalogue.ITEMS, catalogue.UNCOUNTED)
 
 
 def rules(step: Scope) -> Iterator[Rule]:
     yield from _counts(step)
     yield from _expectations(step)
+    yield from _blind_spots(Scope(step.labels[:-1]))
     yield from _ratios(step)
     yield from _yields(step)
 
 
 def _counts(step: Scope) -> Iterator[Rule]:
-    # Zeros are kept: after a restart of Prometheus, a series that is no longer written keeps its last value.
-    for counter in _BY_STEP:
-        yield record(GAIN, f"sum by ({step.plus(*counter.labels)}) ({gain(counter)}\n)", counter=_name(counter))
+    scope = step.plus("counter", *dict.fromkeys(label for counter in _BY_STEP for label in counter.labels))
+    yield record(gain.LAST_SEEN, gain.set_aside(_BY_STEP + _BY_INSTANCE))
+    yield record(windows.PERIODS, windows.periods(scope, gain.gain(_BY_STEP)))
     for window in WINDOWS:
-        yield record(SUM, f"{over_time(GAIN, window)} > 0", window=window)
+        yield record(SUM, windows.window(window), window=window)
 
 
 def _expectations(step: Scope) -> Iterator[Rule]:
@@ -52,6 +55,18 @@ def _expectations(step: Scope) -> Iterator[Rule]:
     job = Scope(step.labels[:-1]).plus("reason")
     incomplete = f"max by ({job}) (last_over_time(parsewatch_last_incomplete_timestamp_seconds[5m])) > 0"
     yield record("job:parsewatch_last_incomplete:max", incomplete)
+
+
+def _blind_spots(job: Scope) -> Iterator[Rule]:
+    start, pause = catalogue.START.name, f"max_over_time(idelta({EVALUATED}[26h])[2m:15s])"
+    unseen = f"""time() * group by ({job}) (
+    {gain.uncounted()}
+    # No rule ran for longer than the periods reach back, or for long enough to hide a restart.
+    or (last_over_time({start}[26h:5m]) or {start}) and on () {pause} > 600
+    or changes({start}[15m]) > 0 and on () {pause} > 330
+)"""
+    yield record(EVALUATED, "vector(time())")
+    yield record("job:parsewatch_last_unseen:max", unseen)
 
 
 def _ratios(step: Scope) -> Iterator[Rule]:
@@ -85,19 +100,20 @@ def _ratios(step: Scope) -> Iterator[Rule]:
 def _yields(step: Scope) -> Iterator[Rule]:
     """The only rules that keep a series for each instance, and only for steps that count items."""
     instance = step.plus("instance", "shard")
-    has_items = f"and on ({instance}) last_over_time(parsewatch_items_total[5m])"
-    returned, uncounted = gain(catalogue.CALLS, 'result!~"raised|cancelled"'), gain(catalogue.UNCOUNTED)
-    counted = f"sum by ({instance}) (({returned}\n) or -1 * ({uncounted}\n))\n{has_items}"
-    yield record(INSTANCE_GAIN, counted, counter="counted_calls")
-    yield record(INSTANCE_GAIN, f"sum by ({instance}) ({gain(catalogue.ITEMS)}\n)", counter="items")
+
+    def so_far(counter: catalogue.Metric, where: str = "") -> str:
+        return f"sum by ({instance}) {gain.gain([counter], where)}"
+
+    calls = so_far(catalogue.CALLS, 'result!~"raised|cancelled"')
+    items, uncounted = map(so_far, _BY_INSTANCE)
+    has_items = f"group by ({instance}) (last_over_time(parsewatch_items_total[5m]))"
+    counted = f'sum without (term) (\n{calls}\nor label_replace(-1 * {uncounted}, "term", "less", "", "")\n)'
+    yield record(INSTANCE_GAIN, f"{counted} and {has_items}", counter="counted_calls")
+    yield record(INSTANCE_GAIN, f"{items} or 0 * {has_items}", counter="items")
     yield record(ITEMS_PER_CALL, f"{in_an_hour('items')} / ({in_an_hour('counted_calls')} > 0)")
 
 
 def in_an_hour(counter: str) -> str:
     """By instance."""
     gains = f'{INSTANCE_GAIN}{{counter="{counter}"}}'
-    return f"sum without (counter) ({over_time(gains, '1h')})"
-
-
-def _name(counter: catalogue.Metric) -> str:
-    return counter.family.removeprefix("parsewatch_")
+    return f"sum without (counter) (sum_over_time({windows.last_in_period(gains)}[1h:5m]))"

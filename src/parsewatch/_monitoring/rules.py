@@ -22,7 +22,6 @@ def groups(labels: tuple[str, ...], links: Links) -> dict[str, dict[str, Any]]:
     step = Scope((*labels, "step"))
     alerts = Alerts(step, links)
     contents = {"recording": recording.rules(step), "alerts": [*losses.rules(alerts), *signals.rules(alerts)]}
-    # The interval has to divide five minutes.
     return {
         name: {"name": f"parsewatch.{name}", "interval": "30s", "rules": list(map(_tidy, rules))}
         for name, rules in contents.items()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from parsewatch._monitoring.promql import ANSWERS, CALLS, GAIN, Rule, Scope
+from parsewatch._monitoring.promql import ANSWERS, CALLS, Rule, Scope
 from parsewatch._monitoring.recording import ITEMS_PER_CALL, in_an_hour
 from parsewatch._monitoring.verdicts import Share, Verdict, beyond_chance, standing
 from parsewatch._monitoring.wording import PERCENT, STEP, Alerts
@@ -163,7 +163,7 @@ def _calls(alerts: Alerts) -> Iterator[Rule]:
 
     def keeps_happening(name: str, part: str, whole: str, limit: float) -> list[Verdict]:
         """Not the one burst that a provider's blip or a shutdown causes."""
-        periods = f"count_over_time((sum by ({step}) ({GAIN}{{{part}}}) > 0)[3h:5m])"
+        periods = f"count_over_time({step.count(part, '5m')}[3h:5m])"
         return _too_many(step, name, part, whole, limit, f" and {periods} >= 3")
 
     amplified = keeps_happening("amplified", 'counter="amplified_calls"', CALLS, 0.05)
@@ -181,10 +181,10 @@ def _calls(alerts: Alerts) -> Iterator[Rule]:
 
 
 def _display(alerts: Alerts) -> Iterator[Rule]:
-    in_a_day, just_now = (alerts.step.count('counter="display_cleaned"', window) for window in ("26h", "5m"))
+    in_a_day = alerts.step.count('counter="display_cleaned"', "26h")
     said = f"In the last day, display() in step {STEP} had to clean {{{{ $value }}}} value(s)."
     summary = f"Step {STEP} was about to show raw data to a person."
-    yield alerts.rule("RawValueShown", f"{in_a_day} or {just_now}", summary, said)
+    yield alerts.rule("RawValueShown", in_a_day, summary, said)
 
 
 def _silence(alerts: Alerts) -> Iterator[Rule]:
@@ -204,11 +204,12 @@ def _itself(alerts: Alerts) -> Iterator[Rule]:
     expr = f"""
 max by ({Scope(alerts.step.labels[:-1]).plus("reason")}) (
   max_over_time(job:parsewatch_last_incomplete:max[6h]) > time() - 6 * 3600
+  or label_replace(max_over_time(job:parsewatch_last_unseen:max[6h]), "reason", "unseen_time", "", "")
   # A start time that keeps going backwards means several processes behind one target.
   or label_replace(max_over_time({start}) and resets({start}) >= 2, "reason", "unseen_process", "", "")
 )"""
     said = (
         "parsewatch dropped something ({{ $labels.reason }}) at or after {{ $value | humanizeTimestamp }}. "
-        "The log line parsewatch.counts_incomplete names the step and the fix."
+        "Look for the log line parsewatch.counts_incomplete, or for that reason in the runbook."
     )
     yield alerts.rule("CountsIncomplete", expr, "parsewatch's own counts are incomplete.", said)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from parsewatch._monitoring.panels import Column, Json, filled, stat, table, thresholds, words
-from parsewatch._monitoring.promql import ALLOWED, ANSWERS, GAIN, LOST, NOTHING_KEPT, SUM, UNREADABLE, Scope
+from parsewatch._monitoring.promql import ALLOWED, ANSWERS, LOST, NOTHING_KEPT, SUM, UNREADABLE, Scope
 from parsewatch._monitoring.recording import WINDOWS
 
 BAD = 'counter=~"unreadable_answers|nothing_kept", recovered!="true"'
@@ -18,12 +18,10 @@ class View:
 
     def gain(self, what: str, by: object = "") -> str:
         """The most in each of a graph's intervals, so that a batch job shows however long the time range is."""
-        return f"sum by ({by}) (max_over_time({GAIN}{{{what}, {self.where}}}[$__interval]))"
+        return f'sum by ({by}) (max_over_time({SUM}{{{what}, window="5m", {self.where}}}[$__interval]))'
 
     def total(self, what: str, window: str, by: str = "") -> str:
-        """A process's first counts reach the longer windows late."""
-        sums = f'{SUM}{{{what}, window=~"5m|{window}", {self.where}}}'
-        return f"max by ({by}) (sum by ({by and f'{by}, '}window) ({sums}))"
+        return f'sum by ({by}) ({SUM}{{{what}, window="{window}", {self.where}}})'
 
     def gained_share(self, part: str, whole: str, by: object = "") -> str:
         total = self.gain(whole, by)
@@ -40,9 +38,7 @@ class View:
             return f'sum by ({self.step}, window) ({SUM}{{{ANSWERS}, window="{window}", {self.where}}})'
 
         *shorter, longest = WINDOWS
-        chosen = f" or on ({self.step}) ".join(
-            [*(f"{answers(window)} >= 20" for window in shorter), *map(answers, (longest, shorter[0]))]
-        )
+        chosen = f" or on ({self.step}) ".join([*(f"{answers(window)} >= 20" for window in shorter), answers(longest)])
         counts = f"{SUM}{{{what}, {self.where}}} and on ({self.step}, window) ({chosen})"
         return f"sum by ({self.step.plus(*more)}) ({counts})"
 
@@ -91,9 +87,7 @@ class View:
     def totals(self) -> list[Json]:
         def total(title: str, description: str, what: str) -> Json:
             counts = f"{self.total(what, '3h')} or vector(0)"
-            return stat(
-                f"{title}, 3 h", f"{description} Up to five minutes behind.", counts, "locale", thresholds("text")
-            )
+            return stat(f"{title}, 3 h", description, counts, "locale", thresholds("text"))
 
         return [
             total("Answers", "Model replies.", ANSWERS),
