@@ -57,6 +57,12 @@ def test_the_api_pages_examples_run_and_give_a_test(tmp_path):
     assert "1 passed" in finish([sys.executable, "-m", "pytest", "-p", "no:cacheprovider"], cwd=tmp_path).stdout
 
 
+def test_the_outcomes_pages_examples_have_the_outcomes_that_it_gives(tmp_path):
+    finish(script(tmp_path, *blocks("docs/outcomes.md")))
+    rows = re.findall(r"^\| `(.*)` \| `(\w+)` \| [A-Z]", (ROOT / "docs/outcomes.md").read_text(), re.M)
+    assert len(rows) > 5 and [(text, pw.read(text, key="items").outcome) for text, _ in rows] == rows
+
+
 def test_the_serverless_recipe_delivers_its_call(tmp_path):
     source = blocks("docs/deployment.md")[0] + "import os; os._exit(0)"
     finish(script(tmp_path, source), PARSEWATCH_TEXTFILE=tmp_path / "out.prom")
