@@ -9,9 +9,12 @@ import os
 import signal
 import threading
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
+
+after_putting_off: list[Callable[[], None]] = []
+"""They put back a handler for SIGTERM of which `signal` knows nothing."""
 
 
 def pass_interrupt(error: BaseException) -> None:
@@ -41,6 +44,8 @@ def putting_off_sigterm() -> Iterator[None]:
     finally:
         if handler is not None:
             signal.signal(signal.SIGTERM, handler)
+            for restore in after_putting_off:
+                restore()
         for number in received:
             os.kill(os.getpid(), number)
 

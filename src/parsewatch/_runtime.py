@@ -32,9 +32,7 @@ FLUSH_SECONDS = 5.0
 
 class Runtime:
     def __init__(self) -> None:
-        self.export: Exporter = Exporter(
-            self._start_steps, partial(self.flush, FLUSH_SECONDS, is_exit=True), self.guard
-        )
+        self.export: Exporter = Exporter(self._start_steps, partial(self.flush, is_exit=True), self.guard)
         self.declared: dict[str, tuple[Expectations, Labels]] = {}
         self.log = UnreadableLog()
         self.capture: FixtureWriter | None = None

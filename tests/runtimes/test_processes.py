@@ -496,7 +496,8 @@ def in_a_thread(_):
 def stuck():
     re.match("(a*)*b", "a" * 100)
 def graceful():
-    signal.signal(signal.SIGTERM, lambda *_: (time.sleep(2), print("tidied", flush=True), exit()))
+    old = signal.signal(signal.SIGTERM, lambda *_: (time.sleep(2), print(old.name, flush=True), exit()))
+    assert signal.set_wakeup_fd(-1) == -1
     time.sleep(30)
 def ends_a_child():
     if not (child := os.fork()):
@@ -515,7 +516,7 @@ if __name__ == "__main__":
         ("spawn", 2, "pool.map(work, range(50))", ""),
         ("fork", 1, "pool.map(in_a_thread, range(50)), pool.apply_async(time.sleep, [30]), time.sleep(0.3)", ""),
         ("fork", 1, "pool.map(work, range(50)), pool.apply_async(stuck), time.sleep(0.3)", ""),
-        ("fork", 1, "pool.map(work, range(50)), pool.apply_async(graceful), time.sleep(0.3)", "tidied\n"),
+        ("fork", 1, "pool.map(work, range(50)), pool.apply_async(graceful), time.sleep(0.3)", "SIG_DFL\n"),
         ("fork", 1, "pool.map(work, range(50)), print(pool.apply(ends_a_child))", "15\n"),
     ],
     ids=["plain", "imported in a thread", "stuck in C", "a handler of its own", "a child of its own"],

@@ -35,7 +35,7 @@ class Exporter:
     def __init__(
         self,
         on_start: Callable[[Ledger], None],
-        on_kill: Callable[[], object],
+        on_kill: Callable[[float], object],
         guard: Callable[[str], AbstractContextManager[None]],
     ) -> None:
         """`on_start` is called whenever counting starts from zero, and `on_kill` if no parent will send for us."""

@@ -30,7 +30,7 @@ while is_alive(parent):
 _hired: list[Any] = []
 
 
-def hire(family: Family, counts: Counts, sending: Sending, send_last: Callable[[], object]) -> None:
+def hire(family: Family, counts: Counts, sending: Sending, send_last: Callable[[float], object]) -> None:
     """The first worker to come does."""
     multiprocessing, parent = sys.modules.get("multiprocessing"), family.employer
     is_pooled = multiprocessing is not None and multiprocessing.current_process().daemon
