@@ -7,46 +7,50 @@ groups:
     expr: |-
       last_over_time((
           label_replace(last_over_time({__name__=~"parsewatch_(answers|unreadable_answers|nothing_kept|field_errors|requests|amplified_calls|raised_after_understood|stage_in|stage_out|decisions|distance_queries|display_cleaned|calls|items|uncounted_calls)_total"}[15s]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
-          * ignoring (started, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) group_left (started) count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[15s]) == max_over_time(parsewatch_start_timestamp_seconds[15s]))
-          or label_replace((min_over_time(parsewatch_start_timestamp_seconds[15s]) == max_over_time(parsewatch_start_timestamp_seconds[15s])) * ignoring (started) group_left (started) count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[15s]) == max_over_time(parsewatch_start_timestamp_seconds[15s])), "counter", "start", "", "")
+          * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[15s]) == max_over_time(parsewatch_start_timestamp_seconds[15s])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+          or label_replace((min_over_time(parsewatch_start_timestamp_seconds[15s]) == max_over_time(parsewatch_start_timestamp_seconds[15s])) * ignoring (of_run) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[15s]) == max_over_time(parsewatch_start_timestamp_seconds[15s])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"), "counter", "start", "", "")
         )[6m:15s])
-      unless ignoring (started, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) (min_over_time(parsewatch_start_timestamp_seconds[6m]) == max_over_time(parsewatch_start_timestamp_seconds[6m]) and last_over_time(parsewatch_start_timestamp_seconds[150s]))
+      unless ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (min_over_time(parsewatch_start_timestamp_seconds[6m]) == max_over_time(parsewatch_start_timestamp_seconds[6m]) and last_over_time(parsewatch_start_timestamp_seconds[150s]))
   - record: step:parsewatch_counts:period
     expr: |-
       sum without (period) (
         last_over_time((
-            sum by (cluster, namespace, job, step, counter, outcome, understood, model, prompt_version, recovered, stage, field, error, decision, spread, result) (sum without (term) (
-                label_replace(last_over_time({__name__=~"parsewatch_(answers|unreadable_answers|nothing_kept|field_errors|requests|amplified_calls|raised_after_understood|stage_in|stage_out|decisions|distance_queries|display_cleaned|calls)_total"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
-                * ignoring (started, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) group_left (started) count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-                or last_over_time(instance:parsewatch_counts:last_seen{counter=~"answers|unreadable_answers|nothing_kept|field_errors|requests|amplified_calls|raised_after_understood|stage_in|stage_out|decisions|distance_queries|display_cleaned|calls"}[5m]) + 0
-                or label_replace(-1 * last_over_time((
-                      label_replace(last_over_time({__name__=~"parsewatch_(answers|unreadable_answers|nothing_kept|field_errors|requests|amplified_calls|raised_after_understood|stage_in|stage_out|decisions|distance_queries|display_cleaned|calls)_total"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
-                      * ignoring (started, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) group_left (started) count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-                      or last_over_time(instance:parsewatch_counts:last_seen{counter=~"answers|unreadable_answers|nothing_kept|field_errors|requests|amplified_calls|raised_after_understood|stage_in|stage_out|decisions|distance_queries|display_cleaned|calls"}[27h]) + 0 and ignoring (counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) last_over_time((
-                          0 * count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-                          or group without (counter) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
-                        )[26h:5m]) == 1
-                    )[15m:5m] offset 1ms), "term", "before", "", "")
-              ) > 0
-              # A series with nothing before began at zero, if we know what its run held then, or if the run is news.
-              and ignoring (counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) (
-                last_over_time((
-                    count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-                    or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[27h]) + 0 and ignoring (counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) last_over_time((
-                        0 * count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-                        or group without (counter) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
-                      )[26h:5m]) == 1
-                  )[15m:5m] offset 1ms)
-                or (count_values without () ("started",
-                    last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
-                    or last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 12 * 3600 and ignoring (step) last_over_time(parsewatch_last_unreadable_timestamp_seconds[5m]) > time() - 3600
-                    or last_over_time(parsewatch_start_timestamp_seconds[5m]) and last_over_time(push_time_seconds[5m]) > time() - 3600
+            sum by (cluster, namespace, job, step, counter, outcome, understood, model, prompt_version, recovered, stage, field, error, decision, spread, result) ((sum without (term) (
+                  max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (
+                    label_replace(last_over_time({__name__=~"parsewatch_(answers|unreadable_answers|nothing_kept|field_errors|requests|amplified_calls|raised_after_understood|stage_in|stage_out|decisions|distance_queries|display_cleaned|calls)_total"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
+                    * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+                    or last_over_time(instance:parsewatch_counts:last_seen{counter=~"answers|unreadable_answers|nothing_kept|field_errors|requests|amplified_calls|raised_after_understood|stage_in|stage_out|decisions|distance_queries|display_cleaned|calls"}[5m]) + 0
                   )
-                  or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0 > time() - 3600) unless ignoring (counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) last_over_time((
-                    0 * count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-                    or group without (counter) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
-                  )[26h:5m] offset 1ms)
-              ))
+                  or label_replace(-1 * max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (last_over_time((
+                          label_replace(last_over_time({__name__=~"parsewatch_(answers|unreadable_answers|nothing_kept|field_errors|requests|amplified_calls|raised_after_understood|stage_in|stage_out|decisions|distance_queries|display_cleaned|calls)_total"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
+                          * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+                          or last_over_time(instance:parsewatch_counts:last_seen{counter=~"answers|unreadable_answers|nothing_kept|field_errors|requests|amplified_calls|raised_after_understood|stage_in|stage_out|decisions|distance_queries|display_cleaned|calls"}[27h]) + 0 and on (of_run) last_over_time((
+                              0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
+                              or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
+                            )[26h:5m]) == 1
+                        )[15m:5m] offset 1ms)), "term", "before", "", "")
+                ) > 0)
+              * on (of_run) group_left (cluster, namespace, job, instance, shard) group by (of_run, cluster, namespace, job, instance, shard) (
+                (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard") or on (of_run) last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
+                # A series with nothing before began at zero, if we know what its run held then, or if the run is news.
+                and on (of_run) (
+                  last_over_time((
+                      label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+                      or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[27h]) + 0 and on (of_run) last_over_time((
+                          0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
+                          or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
+                        )[26h:5m]) == 1
+                    )[15m:5m] offset 1ms)
+                  or (label_join(count_values without () ("of_run",
+                        last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
+                        or last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 12 * 3600 and ignoring (step) last_over_time(parsewatch_last_unreadable_timestamp_seconds[5m]) > time() - 3600
+                        or last_over_time(parsewatch_start_timestamp_seconds[5m]) and last_over_time(push_time_seconds[5m]) > time() - 3600
+                      ), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+                    or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0 > time() - 3600) unless on (of_run) last_over_time((
+                      0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
+                      or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
+                    )[26h:5m] offset 1ms)
+                )))
             * on () group_left (period) count_values("period", ceil(vector(time() / 300)) - 0)
           )[15m:5m] offset -4m59s999ms)
         * on (period) group_left (age) (
@@ -126,7 +130,7 @@ groups:
     expr: |-
       clamp(1 - (step:parsewatch_objective:min or last_over_time(step:parsewatch_objective:min[26h:5m])), 1e-6, 1)
       # So that dropping the gauge by relabelling does not switch the page off.
-      or 0.05 * group by (cluster, namespace, job, step) (step:parsewatch_counts:sum)
+      or on (cluster, namespace, job, step) 0.05 * group by (cluster, namespace, job, step) (step:parsewatch_counts:sum)
   - record: step:parsewatch_last_call:max
     expr: max by (cluster, namespace, job, step) (last_over_time(parsewatch_last_call_timestamp_seconds[5m]))
   - record: step:parsewatch_start:min
@@ -142,18 +146,18 @@ groups:
     expr: |-
       time() * group by (cluster, namespace, job) (
         # It is back, and no rule ran in time to set its last counts aside.
-        count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])) and last_over_time((
-            0 * count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-            or group without (counter) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
-          )[26h:5m] offset 1ms) == 0 unless ignoring (counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) last_over_time((
-            count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-            or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[27h]) + 0 and ignoring (counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) last_over_time((
-                0 * count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-                or group without (counter) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
+        label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard") and on (of_run) last_over_time((
+            0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
+            or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
+          )[26h:5m] offset 1ms) == 0 unless on (of_run) last_over_time((
+            label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+            or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[27h]) + 0 and on (of_run) last_over_time((
+                0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
+                or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
               )[26h:5m]) == 1
           )[15m:5m] offset 1ms)
-        # Relabelling drops its start time.
-        or parsewatch_objective and parsewatch_objective offset 1m unless ignoring (step) last_over_time(parsewatch_start_timestamp_seconds[10m])
+        # Relabelling drops its start time, or tells that from its counts.
+        or parsewatch_answers_total offset 1m > 0 unless ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) last_over_time(parsewatch_start_timestamp_seconds[10m])
         # No rule ran for longer than the periods reach back, or for long enough to hide a restart.
         or (last_over_time(parsewatch_start_timestamp_seconds[26h:5m]) or parsewatch_start_timestamp_seconds) and on () max_over_time(idelta(rules:parsewatch_evaluated:time[26h])[2m:15s]) > 600
         or changes(parsewatch_start_timestamp_seconds[15m]) > 0 and on () max_over_time(idelta(rules:parsewatch_evaluated:time[26h])[2m:15s]) > 330
@@ -190,107 +194,119 @@ groups:
       counter: counted_calls
     expr: |-
       sum without (term) (
-        sum by (cluster, namespace, job, step, instance, shard) (sum without (term) (
-            label_replace(last_over_time({__name__=~"parsewatch_(calls)_total", result!~"raised|cancelled"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
-            * ignoring (started, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) group_left (started) count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-            or last_over_time(instance:parsewatch_counts:last_seen{counter=~"calls", result!~"raised|cancelled"}[5m]) + 0
-            or label_replace(-1 * last_over_time((
-                  label_replace(last_over_time({__name__=~"parsewatch_(calls)_total", result!~"raised|cancelled"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
-                  * ignoring (started, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) group_left (started) count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-                  or last_over_time(instance:parsewatch_counts:last_seen{counter=~"calls", result!~"raised|cancelled"}[27h]) + 0 and ignoring (counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) last_over_time((
-                      0 * count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-                      or group without (counter) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
-                    )[26h:5m]) == 1
-                )[15m:5m] offset 1ms), "term", "before", "", "")
-          ) > 0
-          # A series with nothing before began at zero, if we know what its run held then, or if the run is news.
-          and ignoring (counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) (
-            last_over_time((
-                count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-                or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[27h]) + 0 and ignoring (counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) last_over_time((
-                    0 * count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-                    or group without (counter) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
-                  )[26h:5m]) == 1
-              )[15m:5m] offset 1ms)
-            or (count_values without () ("started",
-                last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
-                or last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 12 * 3600 and ignoring (step) last_over_time(parsewatch_last_unreadable_timestamp_seconds[5m]) > time() - 3600
-                or last_over_time(parsewatch_start_timestamp_seconds[5m]) and last_over_time(push_time_seconds[5m]) > time() - 3600
+        sum by (cluster, namespace, job, step, instance, shard) ((sum without (term) (
+              max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (
+                label_replace(last_over_time({__name__=~"parsewatch_(calls)_total", result!~"raised|cancelled"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
+                * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+                or last_over_time(instance:parsewatch_counts:last_seen{counter=~"calls", result!~"raised|cancelled"}[5m]) + 0
               )
-              or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0 > time() - 3600) unless ignoring (counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) last_over_time((
-                0 * count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-                or group without (counter) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
-              )[26h:5m] offset 1ms)
-          ))
-        or label_replace(-1 * sum by (cluster, namespace, job, step, instance, shard) (sum without (term) (
-              label_replace(last_over_time({__name__=~"parsewatch_(uncounted_calls)_total"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
-              * ignoring (started, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) group_left (started) count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-              or last_over_time(instance:parsewatch_counts:last_seen{counter=~"uncounted_calls"}[5m]) + 0
-              or label_replace(-1 * last_over_time((
-                    label_replace(last_over_time({__name__=~"parsewatch_(uncounted_calls)_total"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
-                    * ignoring (started, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) group_left (started) count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-                    or last_over_time(instance:parsewatch_counts:last_seen{counter=~"uncounted_calls"}[27h]) + 0 and ignoring (counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) last_over_time((
-                        0 * count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-                        or group without (counter) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
-                      )[26h:5m]) == 1
-                  )[15m:5m] offset 1ms), "term", "before", "", "")
-            ) > 0
+              or label_replace(-1 * max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (last_over_time((
+                      label_replace(last_over_time({__name__=~"parsewatch_(calls)_total", result!~"raised|cancelled"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
+                      * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+                      or last_over_time(instance:parsewatch_counts:last_seen{counter=~"calls", result!~"raised|cancelled"}[27h]) + 0 and on (of_run) last_over_time((
+                          0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
+                          or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
+                        )[26h:5m]) == 1
+                    )[15m:5m] offset 1ms)), "term", "before", "", "")
+            ) > 0)
+          * on (of_run) group_left (cluster, namespace, job, instance, shard) group by (of_run, cluster, namespace, job, instance, shard) (
+            (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard") or on (of_run) last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
             # A series with nothing before began at zero, if we know what its run held then, or if the run is news.
-            and ignoring (counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) (
+            and on (of_run) (
               last_over_time((
-                  count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-                  or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[27h]) + 0 and ignoring (counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) last_over_time((
-                      0 * count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-                      or group without (counter) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
+                  label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+                  or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[27h]) + 0 and on (of_run) last_over_time((
+                      0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
+                      or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
                     )[26h:5m]) == 1
                 )[15m:5m] offset 1ms)
-              or (count_values without () ("started",
-                  last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
-                  or last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 12 * 3600 and ignoring (step) last_over_time(parsewatch_last_unreadable_timestamp_seconds[5m]) > time() - 3600
-                  or last_over_time(parsewatch_start_timestamp_seconds[5m]) and last_over_time(push_time_seconds[5m]) > time() - 3600
-                )
-                or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0 > time() - 3600) unless ignoring (counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) last_over_time((
-                  0 * count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-                  or group without (counter) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
+              or (label_join(count_values without () ("of_run",
+                    last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
+                    or last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 12 * 3600 and ignoring (step) last_over_time(parsewatch_last_unreadable_timestamp_seconds[5m]) > time() - 3600
+                    or last_over_time(parsewatch_start_timestamp_seconds[5m]) and last_over_time(push_time_seconds[5m]) > time() - 3600
+                  ), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+                or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0 > time() - 3600) unless on (of_run) last_over_time((
+                  0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
+                  or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
                 )[26h:5m] offset 1ms)
-            )), "term", "less", "", "")
+            )))
+        or label_replace(-1 * sum by (cluster, namespace, job, step, instance, shard) ((sum without (term) (
+                max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (
+                  label_replace(last_over_time({__name__=~"parsewatch_(uncounted_calls)_total"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
+                  * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+                  or last_over_time(instance:parsewatch_counts:last_seen{counter=~"uncounted_calls"}[5m]) + 0
+                )
+                or label_replace(-1 * max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (last_over_time((
+                        label_replace(last_over_time({__name__=~"parsewatch_(uncounted_calls)_total"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
+                        * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+                        or last_over_time(instance:parsewatch_counts:last_seen{counter=~"uncounted_calls"}[27h]) + 0 and on (of_run) last_over_time((
+                            0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
+                            or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
+                          )[26h:5m]) == 1
+                      )[15m:5m] offset 1ms)), "term", "before", "", "")
+              ) > 0)
+            * on (of_run) group_left (cluster, namespace, job, instance, shard) group by (of_run, cluster, namespace, job, instance, shard) (
+              (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard") or on (of_run) last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
+              # A series with nothing before began at zero, if we know what its run held then, or if the run is news.
+              and on (of_run) (
+                last_over_time((
+                    label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+                    or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[27h]) + 0 and on (of_run) last_over_time((
+                        0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
+                        or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
+                      )[26h:5m]) == 1
+                  )[15m:5m] offset 1ms)
+                or (label_join(count_values without () ("of_run",
+                      last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
+                      or last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 12 * 3600 and ignoring (step) last_over_time(parsewatch_last_unreadable_timestamp_seconds[5m]) > time() - 3600
+                      or last_over_time(parsewatch_start_timestamp_seconds[5m]) and last_over_time(push_time_seconds[5m]) > time() - 3600
+                    ), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+                  or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0 > time() - 3600) unless on (of_run) last_over_time((
+                    0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
+                    or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
+                  )[26h:5m] offset 1ms)
+              ))), "term", "less", "", "")
       ) and group by (cluster, namespace, job, step, instance, shard) (last_over_time(parsewatch_items_total[5m]))
   - record: instance:parsewatch_counts:period
     labels:
       counter: items
     expr: |-
-      sum by (cluster, namespace, job, step, instance, shard) (sum without (term) (
-          label_replace(last_over_time({__name__=~"parsewatch_(items)_total"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
-          * ignoring (started, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) group_left (started) count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-          or last_over_time(instance:parsewatch_counts:last_seen{counter=~"items"}[5m]) + 0
-          or label_replace(-1 * last_over_time((
-                label_replace(last_over_time({__name__=~"parsewatch_(items)_total"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
-                * ignoring (started, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) group_left (started) count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-                or last_over_time(instance:parsewatch_counts:last_seen{counter=~"items"}[27h]) + 0 and ignoring (counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) last_over_time((
-                    0 * count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-                    or group without (counter) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
-                  )[26h:5m]) == 1
-              )[15m:5m] offset 1ms), "term", "before", "", "")
-        ) > 0
-        # A series with nothing before began at zero, if we know what its run held then, or if the run is news.
-        and ignoring (counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) (
-          last_over_time((
-              count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-              or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[27h]) + 0 and ignoring (counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) last_over_time((
-                  0 * count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-                  or group without (counter) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
-                )[26h:5m]) == 1
-            )[15m:5m] offset 1ms)
-          or (count_values without () ("started",
-              last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
-              or last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 12 * 3600 and ignoring (step) last_over_time(parsewatch_last_unreadable_timestamp_seconds[5m]) > time() - 3600
-              or last_over_time(parsewatch_start_timestamp_seconds[5m]) and last_over_time(push_time_seconds[5m]) > time() - 3600
+      sum by (cluster, namespace, job, step, instance, shard) ((sum without (term) (
+            max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (
+              label_replace(last_over_time({__name__=~"parsewatch_(items)_total"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
+              * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+              or last_over_time(instance:parsewatch_counts:last_seen{counter=~"items"}[5m]) + 0
             )
-            or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0 > time() - 3600) unless ignoring (counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood) last_over_time((
-              0 * count_values without () ("started", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m]))
-              or group without (counter) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
-            )[26h:5m] offset 1ms)
-        )) or 0 * group by (cluster, namespace, job, step, instance, shard) (last_over_time(parsewatch_items_total[5m]))
+            or label_replace(-1 * max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (last_over_time((
+                    label_replace(last_over_time({__name__=~"parsewatch_(items)_total"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
+                    * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+                    or last_over_time(instance:parsewatch_counts:last_seen{counter=~"items"}[27h]) + 0 and on (of_run) last_over_time((
+                        0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
+                        or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
+                      )[26h:5m]) == 1
+                  )[15m:5m] offset 1ms)), "term", "before", "", "")
+          ) > 0)
+        * on (of_run) group_left (cluster, namespace, job, instance, shard) group by (of_run, cluster, namespace, job, instance, shard) (
+          (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard") or on (of_run) last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
+          # A series with nothing before began at zero, if we know what its run held then, or if the run is news.
+          and on (of_run) (
+            last_over_time((
+                label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+                or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[27h]) + 0 and on (of_run) last_over_time((
+                    0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
+                    or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
+                  )[26h:5m]) == 1
+              )[15m:5m] offset 1ms)
+            or (label_join(count_values without () ("of_run",
+                  last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
+                  or last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 12 * 3600 and ignoring (step) last_over_time(parsewatch_last_unreadable_timestamp_seconds[5m]) > time() - 3600
+                  or last_over_time(parsewatch_start_timestamp_seconds[5m]) and last_over_time(push_time_seconds[5m]) > time() - 3600
+                ), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+              or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0 > time() - 3600) unless on (of_run) last_over_time((
+                0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
+                or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
+              )[26h:5m] offset 1ms)
+          ))) or 0 * group by (cluster, namespace, job, step, instance, shard) (last_over_time(parsewatch_items_total[5m]))
   - record: instance:parsewatch_items_per_call:ratio1h
     expr: sum without (counter) (sum_over_time(last_over_time(instance:parsewatch_counts:period{counter="items"}[4m59s])[1h:5m]))
       / (sum without (counter) (sum_over_time(last_over_time(instance:parsewatch_counts:period{counter="counted_calls"}[4m59s])[1h:5m]))

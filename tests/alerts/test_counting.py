@@ -1,6 +1,7 @@
 """The recording rules neither invent nor lose a count, however processes come and go."""
 
 import pytest
+from support import promtool
 from support.answers import CUT, EMPTY, GOOD, read
 from support.promtool import ON_LOSSES
 from support.timeline import Timeline, counted, firing, lost
@@ -88,6 +89,32 @@ def test_one_instance_name_in_two_clusters_is_two_processes(tmp_path):
     timeline = Timeline(tmp_path, 21, "AnswerLost").steady(lambda n: answer(GOOD), 100, cluster="east", end=20)
     timeline.steady(lambda n: answer(GOOD), 1, cluster="west", start=3, end=20)
     timeline.check([], (21, counted(cluster="east"), 2000), (21, counted(cluster="west"), 17))
+
+
+def test_a_target_label_that_has_the_name_of_one_of_ours_hides_nothing(tmp_path):
+    timeline = Timeline(tmp_path, 11, "AnswerLost").steady(lambda n: read(GOOD, model_name=str(n % 2)), end=10)
+    for name in list(timeline.series):
+        timeline.series[name.replace("model=", "exported_model=")[:-1] + ',model="llama"}'] = timeline.series.pop(name)
+    timeline.check([], (11, counted(), 100))
+
+
+def test_a_run_that_a_new_pushgateway_pod_serves_again_is_counted_once(tmp_path):
+    timeline = Timeline(tmp_path, 31, "AnswerLost")
+    timeline.process(batch(0, 100, 1), end=12, pod="old").process(batch(0, 100, 1), missed=range(13), pod="new")
+    timeline.check([], (31, f"max_over_time({counted()}[1h])", 100))
+
+
+@pytest.mark.parametrize("label", ["replica", "cluster"])
+def test_a_label_that_the_ruler_adds_changes_neither_count_nor_page(tmp_path, label):
+    timeline = Timeline(tmp_path, 21).steady(lambda n: read(GOOD), end=7).steady(lambda n: read(CUT), start=7, end=11)
+    groups = [
+        {**group, "rules": [{**rule, "labels": {**rule.get("labels", {}), label: "a"}} for rule in group["rules"]]}
+        for group in promtool.shipped("UnreadableAnswers")
+    ]
+    results = promtool.run(
+        tmp_path, groups, timeline.series, [(21, f"sum(max_over_time({counted()}[1h]))"), (21, PAGE)]
+    )
+    assert [value for each in results for _, value in each] == [110, 1]
 
 
 def test_empty_results_idleness_restarts_and_missed_scrapes_fire_nothing(tmp_path):

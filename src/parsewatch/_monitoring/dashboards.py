@@ -1,7 +1,6 @@
 """The overview, and one step in detail."""
 
 from parsewatch._metrics import catalogue
-from parsewatch._monitoring.gain import lately
 from parsewatch._monitoring.panels import (
     Column,
     Json,
@@ -208,10 +207,10 @@ def _details(view: View) -> list[Json]:
     fields = [Column("field"), Column("error"), Column("times", total("field_errors", "field, error"), width=100)]
     instances = [
         *(Column(label) for label in ("instance", "shard")),
-        Column("answers", lately(catalogue.ANSWERS, "instance, shard", view.where), width=90),
+        Column("answers", view.by_instance(catalogue.ANSWERS), width=90),
         Column(
             "lost",
-            lately(catalogue.UNREADABLE, "instance, shard", f'recovered="false", {view.where}'),
+            view.by_instance(catalogue.UNREADABLE, 'recovered="false"'),
             width=80,
         ),
         Column(

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 
-from parsewatch._monitoring.promql import ALLOWED, ANSWERS, LOST, NOTHING_KEPT, SUM, UNREADABLE, Rule
+from parsewatch._monitoring.promql import ANSWERS, LOST, NOTHING_KEPT, SUM, UNREADABLE, Rule
 from parsewatch._monitoring.verdicts import Share, Verdict, beyond_chance, standing, times
 from parsewatch._monitoring.wording import STEP, Alerts, counted, first_thing_to_do, top
 
 # A parser can fail on an answer that was already counted as unverified.
 _MAY_HOLD_ENTRIES = f'{ANSWERS}, outcome=~"ok|repaired|all_candidates_invalid|unverified"'
 _FEWEST_FOR_A_PAGE = 5
-# So many answers that the objective allows one loss among them.
-_ENOUGH = f"clamp_min(1 / {ALLOWED}, 20)"
 # The shorter the window, the more chances noise has in a month, and the further it reaches among few answers.
 _SIGMAS = {"5m": 7, "30m": 7, "3h": 5}
 _WINDOWS = tuple(_SIGMAS)
@@ -30,10 +28,10 @@ def rules(alerts: Alerts) -> Iterator[Rule]:
 
 
 def _unreadable(alerts: Alerts) -> Iterator[Rule]:
-    lost = Share(alerts.step, LOST, ANSWERS)
-    limits = {"5m": times(8, ALLOWED), "30m": times(4, ALLOWED), "3h": times(2.5, ALLOWED)}
+    lost, allowed = Share(alerts.step, LOST, ANSWERS), alerts.step.allowed
+    limits = {"5m": times(8, allowed), "30m": times(4, allowed), "3h": times(2.5, allowed)}
     raw = 'parsewatch_unreadable_answers_total{recovered="false"}'
-    harm = _harm("lost", lost, raw, limits, times(1.5, ALLOWED))
+    harm = _harm("lost", lost, raw, limits, times(1.5, allowed))
     yield harm.rule()
     yield alerts.rule(
         "UnreadableAnswers",
@@ -63,17 +61,19 @@ def _nothing_kept(alerts: Alerts) -> Iterator[Rule]:
 
 
 def _harm(name: str, share: Share, raw: str, limits: dict[str, str], healthy: str) -> Verdict:
-    step, windows = share.scope, _WINDOWS
+    step, windows, allowed = share.scope, _WINDOWS, share.scope.allowed
+    # So many answers that the objective allows one loss among them.
+    enough = f"clamp_min(1 / {allowed}, 20)"
 
     def harm(window: str) -> str:
-        return f"""{beyond_chance(share.of(window), share.all(window), ALLOWED, _SIGMAS[window])}
+        return f"""{beyond_chance(share.of(window), share.all(window), allowed, _SIGMAS[window])}
         > {limits[window]} and {share.bad(window)} >= {_FEWEST_FOR_A_PAGE}"""
 
     def in_last(span: str, series: str) -> str:
         """It misses a new series, which is safe: it only ever holds a page back."""
         return f"sum by ({step}) ({series} - {series} offset {span} >= 0)"
 
-    recent_bad = step.recent(f"({share.bad('WINDOW')} or 0 * {share.all('WINDOW')})", share.whole, _ENOUGH, windows)
+    recent_bad = step.recent(f"({share.bad('WINDOW')} or 0 * {share.all('WINDOW')})", share.whole, enough, windows)
     bad_gain, all_gain = (f'{SUM}{{{each}, window="5m"}}' for each in (share.part, share.whole))
     worst_burst = f"max_over_time(sum by ({step}) ({bad_gain})[30m:1m])"
     answers = "parsewatch_answers_total"
@@ -82,17 +82,17 @@ def _harm(name: str, share: Share, raw: str, limits: dict[str, str], healthy: st
     trouble = f"""
     # Harm that chance does not explain: in the last five minutes, unless nearly all in one and answers have come since,
     ({harm("5m")}
-    unless ({share.bad("5m")} - {worst_minute} <= 2 + {share.all("5m")} * 1.5 * {ALLOWED} and {was_answered})
+    unless ({share.bad("5m")} - {worst_minute} <= 2 + {share.all("5m")} * 1.5 * {allowed} and {was_answered})
     # or for longer, unless that is the echo of an incident that is over, or of one burst in traffic that goes on.
     or ({harm("30m")}
     or {harm("3h")})
-    and {share.recent(_ENOUGH, *windows)} > {limits["3h"]}
+    and {share.recent(enough, *windows)} > {limits["3h"]}
     and {recent_bad} >= {_FEWEST_FOR_A_PAGE} and {share.bad("5m")}
     unless ({share.bad("3h")} - {worst_burst} < 3 and {is_answered}))
     # It is no blip: it was there two minutes ago, and the last minute was not well.
     and sum by ({step}) ({bad_gain} offset 2m) / sum by ({step}) ({all_gain} offset 2m) > {healthy}
     unless ({is_answered} and {in_last("1m", raw)} / {in_last("1m", answers)} <= {healthy})"""
-    is_busy = f"{share.all('30m')} >= 1.5 * {_ENOUGH}"
+    is_busy = f"{share.all('30m')} >= 1.5 * {enough}"
 
     def is_no_lucky_spell(window: str, longer: str, every: str, sigmas: int) -> str:
         """A steady loss in thin traffic has its good hours, which are neither long nor far from its worst."""
@@ -116,15 +116,15 @@ def _harm(name: str, share: Share, raw: str, limits: dict[str, str], healthy: st
 
 
 def _over_budget(alerts: Alerts) -> Iterator[Rule]:
-    lost = Share(alerts.step, LOST, ANSWERS)
+    lost, allowed = Share(alerts.step, LOST, ANSWERS), alerts.step.allowed
     day = lost.of("26h")
     # Significant against half the allowance, since a share just over the whole would take weeks to prove.
     trouble = f"""
-{beyond_chance(day, lost.all("26h"), f"({ALLOWED} / 2)", 5)}
-  > {ALLOWED} and ({lost.bad("26h")} >= 2 or {ALLOWED} <= 1e-6)
+{beyond_chance(day, lost.all("26h"), f"({allowed} / 2)", 5)}
+  > {allowed} and ({lost.bad("26h")} >= 2 or {allowed} <= 1e-6)
 and {lost.bad("30m")}"""
     health = f"""
-{day} <= 0.8 * {ALLOWED}
+{day} <= 0.8 * {allowed}
 # A job's next run was clean.
 or ({lost.all("3h")} >= {lost.all("26h")} / 2 unless {lost.bad("3h")})"""
     verdict = Verdict("over_budget", trouble, health)
@@ -138,7 +138,7 @@ or ({lost.all("3h")} >= {lost.all("26h")} / 2 unless {lost.bad("3h")})"""
 
 
 def _bad_version(alerts: Alerts) -> Iterator[Rule]:
-    step = alerts.step
+    step, allowed = alerts.step, alerts.step.allowed
     own = Share(step.plus("model", "prompt_version"), UNREADABLE, ANSWERS)
     to_step = f"on ({step}) group_left ()"
 
@@ -147,7 +147,7 @@ def _bad_version(alerts: Alerts) -> Iterator[Rule]:
         everyone = Share(step, UNREADABLE, ANSWERS)
         others = f"(-{own.all(window)} + {to_step} {everyone.all(window)})"
         theirs = f"((-{own.bad(window)} + {to_step} {everyone.bad(window)} + 4) / {others})"
-        return others, f"({theirs} > {to_step} {ALLOWED} or 0 * {others} + {to_step} {ALLOWED})"
+        return others, f"({theirs} > {to_step} {allowed} or 0 * {others} + {to_step} {allowed})"
 
     def is_worse(window: str) -> str:
         others, usual = compared(window)
@@ -160,10 +160,10 @@ def _bad_version(alerts: Alerts) -> Iterator[Rule]:
     trouble = f"""
     ({is_worse("30m")}
     or {is_worse("3h")})
-    and {own.of("30m")} > {to_step} ({times(4, ALLOWED)})
+    and {own.of("30m")} > {to_step} ({times(4, allowed)})
     # A request that brought no answer names no model, and is no version of its own.
     unless ({nameless} and on ({named}) {with_a_model})"""
-    health = f"{own.recent(40, '30m', '3h')} <= {to_step} ({times(2, ALLOWED)})"
+    health = f"{own.recent(40, '30m', '3h')} <= {to_step} ({times(2, allowed)})"
     verdict = Verdict("bad_version", trouble, health)
     version = "model {{ $labels.model }}, prompt {{ $labels.prompt_version }}"
     said = f"answers of step {STEP} from {version} were unreadable"

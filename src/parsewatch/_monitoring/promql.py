@@ -29,6 +29,11 @@ class Scope:
     def plus(self, *labels: str) -> "Scope":
         return Scope((*self.labels, *(label for label in labels if label not in self.labels)))
 
+    @property
+    def allowed(self) -> str:
+        """Without any label that the ruler adds to what it records."""
+        return f"max by ({self}) ({ALLOWED})"
+
     def count(self, what: str, window: str) -> str:
         """Absent where it is zero."""
         return f'sum by ({self}) ({SUM}{{{what}, window="{window}"}})'

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from parsewatch._metrics import catalogue
 from parsewatch._metrics.ledger import DEFAULT_OBJECTIVE
-from parsewatch._monitoring import gain, windows
+from parsewatch._monitoring import windows
+from parsewatch._monitoring.gain import LAST_SEEN, Runs
 from parsewatch._monitoring.promql import ALLOWED, ANSWERS, SUM, Rule, Scope, record
 
 WINDOWS = tuple(windows.SECONDS)
@@ -23,15 +24,15 @@ _BY_INSTANCE = (catalogue.ITEMS, catalogue.UNCOUNTED)
 def rules(step: Scope) -> Iterator[Rule]:
     yield from _counts(step)
     yield from _expectations(step)
-    yield from _blind_spots(Scope(step.labels[:-1]))
+    yield from _blind_spots(step)
     yield from _ratios(step)
     yield from _yields(step)
 
 
 def _counts(step: Scope) -> Iterator[Rule]:
     scope = step.plus("counter", *dict.fromkeys(label for counter in _BY_STEP for label in counter.labels))
-    yield record(gain.LAST_SEEN, gain.set_aside(_BY_STEP + _BY_INSTANCE))
-    yield record(windows.PERIODS, windows.periods(scope, gain.gain(_BY_STEP)))
+    yield record(LAST_SEEN, Runs(step).set_aside(_BY_STEP + _BY_INSTANCE))
+    yield record(windows.PERIODS, windows.periods(scope, Runs(step).gain(_BY_STEP)))
     for window in WINDOWS:
         yield record(SUM, windows.window(window), window=window)
 
@@ -44,7 +45,7 @@ def _expectations(step: Scope) -> Iterator[Rule]:
         f"""
         clamp(1 - (step:parsewatch_objective:min or last_over_time(step:parsewatch_objective:min[26h:5m])), 1e-6, 1)
         # So that dropping the gauge by relabelling does not switch the page off.
-        or {1 - DEFAULT_OBJECTIVE:g} * group by ({step}) ({SUM})""",
+        or on ({step}) {1 - DEFAULT_OBJECTIVE:g} * group by ({step}) ({SUM})""",
     )
     last_call = f"max by ({step}) (last_over_time(parsewatch_last_call_timestamp_seconds[5m]))"
     silence = "last_over_time(parsewatch_max_silence_seconds[5m])"
@@ -57,10 +58,10 @@ def _expectations(step: Scope) -> Iterator[Rule]:
     yield record("job:parsewatch_last_incomplete:max", incomplete)
 
 
-def _blind_spots(job: Scope) -> Iterator[Rule]:
+def _blind_spots(step: Scope) -> Iterator[Rule]:
     start, pause = catalogue.START.name, f"max_over_time(idelta({EVALUATED}[26h])[2m:15s])"
-    unseen = f"""time() * group by ({job}) (
-    {gain.uncounted()}
+    unseen = f"""time() * group by ({Scope(step.labels[:-1])}) (
+    {Runs(step).uncounted()}
     # No rule ran for longer than the periods reach back, or for long enough to hide a restart.
     or (last_over_time({start}[26h:5m]) or {start}) and on () {pause} > 600
     or changes({start}[15m]) > 0 and on () {pause} > 330
@@ -102,7 +103,7 @@ def _yields(step: Scope) -> Iterator[Rule]:
     instance = step.plus("instance", "shard")
 
     def so_far(counter: catalogue.Metric, where: str = "") -> str:
-        return f"sum by ({instance}) {gain.gain([counter], where)}"
+        return f"sum by ({instance}) {Runs(step).gain([counter], where)}"
 
     calls = so_far(catalogue.CALLS, 'result!~"raised|cancelled"')
     items, uncounted = map(so_far, _BY_INSTANCE)

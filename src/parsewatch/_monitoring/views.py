@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from parsewatch._metrics.catalogue import Metric
+from parsewatch._monitoring.gain import Runs, over_periods
 from parsewatch._monitoring.panels import Column, Json, filled, stat, table, thresholds, words
 from parsewatch._monitoring.promql import ALLOWED, ANSWERS, LOST, NOTHING_KEPT, SUM, UNREADABLE, Scope
 from parsewatch._monitoring.recording import WINDOWS
@@ -22,6 +24,11 @@ class View:
 
     def total(self, what: str, window: str, by: str = "") -> str:
         return f'sum by ({by}) ({SUM}{{{what}, window="{window}", {self.where}}})'
+
+    def by_instance(self, counter: Metric, *what: str) -> str:
+        """In this period and the one before."""
+        gain = Runs(self.step).gain([counter], ", ".join([*what, self.where]))
+        return f"sum_over_time({over_periods(f'sum by (instance, shard) {gain}', 2)})"
 
     def gained_share(self, part: str, whole: str, by: object = "") -> str:
         total = self.gain(whole, by)
