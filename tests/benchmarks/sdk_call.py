@@ -11,6 +11,7 @@ from itertools import pairwise
 
 import httpx
 import openai
+import pydantic
 
 ANSWER = json.dumps({"items": [{"name": f"hex bolt {number}", "qty": number} for number in range(20)]})
 ENVELOPE = {"id": "c1", "created": 1, "model": "gpt-test"}
@@ -18,6 +19,11 @@ CHUNKS = 160
 TOOL = {"type": "function", "function": {"name": "search", "parameters": {"type": "object", "properties": {"q": {}}}}}
 ITEM = {"type": "object", "properties": {"name": {"type": "string"}, "qty": {"type": "integer"}}, "required": ["name"]}
 ORDER = {"$defs": {"Item": ITEM}, "properties": {"items": {"type": "array", "items": {"$ref": "#/$defs/Item"}}}}
+
+
+class Item(pydantic.BaseModel):
+    name: str
+    qty: int
 
 
 def completion():
@@ -74,7 +80,8 @@ def prepared(watcher, work):
         answer = client.chat.completions.create(**asked)
         if work == "stream":
             return json.loads("".join([each.choices[0].delta.content or "" for each in through(answer)]))["items"]
-        return json.loads(answer.choices[0].message.content)["items"]
+        items = json.loads(answer.choices[0].message.content)["items"]
+        return [Item(**each) for each in items] if work == "schema" else items
 
     if watcher not in ("instrument", "run", "read_stream"):
         return call, int

@@ -10,7 +10,7 @@ ROUNDS = 40
 CALL = Path(__file__).with_name("sdk_call.py")
 WORK = {
     "plain": ("a plain call", 1 / 2),
-    "schema": ("a call with a JSON Schema", 1 / 2),
+    "schema": ("a JSON Schema, and pydantic on each entry", 1 / 2),
     "stream": ("a stream of 160 chunks", 1 / 3),
     "long": ("a prompt of 200 KB", 1 / 2),
     "agent": ("an agent's 50th turn", 1 / 2),

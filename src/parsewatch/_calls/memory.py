@@ -3,6 +3,7 @@
 from parsewatch._calls.attempt import Attempt
 from parsewatch._calls.recall import Index, Recall, Role
 from parsewatch._calls.retries import Retries
+from parsewatch._calls.settling import is_parsed_well
 from parsewatch._calls.shelf import Shelf
 from parsewatch._calls.sightings import Sightings
 from parsewatch._calls.state import CallState
@@ -28,6 +29,8 @@ class Memory:
         self.waiting = Shelf()
         self.completions: set[Attempt] = set()
         """Those that wait and have an answer from the wire, or a refused start of one."""
+        self.in_doubt: set[Attempt] = set()
+        """Those of them about which a successful parse would be news."""
         self._counted = Shelf()
 
     def scope_of(self, open_calls: list[CallState]) -> Scope:
@@ -51,6 +54,7 @@ class Memory:
             not is_counted and attempt.sent is not None and bool(attempt.evidence.reply or attempt.evidence.parsed)
         )
         (self.completions.add if is_open else self.completions.discard)(attempt)
+        (self.in_doubt.add if is_open and not is_parsed_well(attempt.evidence) else self.in_doubt.discard)(attempt)
         while self._counted and (self._counted.is_overfull or is_stale(self._counted.oldest)):
             self.forget(self._counted.oldest)
 
@@ -78,6 +82,7 @@ class Memory:
         self.waiting.remove(attempt)
         self._counted.remove(attempt)
         self.completions.discard(attempt)
+        self.in_doubt.discard(attempt)
         self.index.forget(attempt)
         self.sightings.forget(attempt)
         if (home := self.homes.pop(attempt, None)) is not None:

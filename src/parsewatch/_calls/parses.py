@@ -66,28 +66,17 @@ def hear(heard: Heard, caller: FrameType) -> None:
         match = _best(heard, given, parser)
     if match is None:
         return
-    attempt = match.attempt
-    earlier, reply, own = attempt.evidence.parsed or _NOT_PARSED, attempt.evidence.reply, attempt.evidence.own
-    parts, refusals = dict(earlier.parts), earlier.refusals
-    if heard.is_valid is False and not match.is_most:
-        refusals = refusals.refuse(given, match.piece)
-    elif heard.is_failure and (not _wants_json(attempt) or _is_partial(heard, given, match)):
+    attempt, before = match.attempt, match.attempt.evidence
+    is_entry = heard.is_valid is False and not match.is_most
+    if heard.is_failure and not is_entry and (not _wants_json(attempt) or _is_partial(heard, given, match)):
         return
-    elif heard.is_valid:
-        refusals = Refusals() if match.is_most else refusals.accept(given, match.piece)
-    if not attempt.is_in_flight:
-        parse = parts.get(match.part, Parse())
-        # Programs try one way of cutting the text after another, so for syntax one success is enough.
-        is_valid = parse.is_valid if heard.is_valid is None or not match.is_most else heard.is_valid
-        parts[match.part] = Parse(parse.is_json or heard.is_json, is_valid)
-    site = place_of(traceback.walk_stack(caller)) if heard.is_failure else earlier.site
-    parsers = earlier.parsers if parser in earlier.parsers else (*earlier.parsers[-_MOST_FRAMES:], parser)
-    parsed = Parsed(parts, len(reply.arguments) if reply else 0, site, parsers, match.newest_twin, refusals)
-    raised = attempt.evidence.raised
+    parsed = _with(heard, given, match, parser, caller)
     # Each further entry that a validator accepts is no news.
-    if (parsed == earlier and not (match.is_most or heard.is_failure or raised)) or _is_inner_parse(caller):
+    is_news = parsed != before.parsed or match.is_most or heard.is_failure or before.raised
+    if not is_news or _is_inner_parse(caller):
         return
 
+    reply, own, raised = before.reply, before.own, before.raised
     evidence: dict[str, Any] = {"parsed": parsed}
     if reply is not None and own is not None and own.outcome is Outcome.UNVERIFIED:
         finding = finding_of(read_reply(reply, ANY_JSON), ANY_JSON)
@@ -96,6 +85,24 @@ def hear(heard: Heard, caller: FrameType) -> None:
     if raised is not None and parsed.is_read and raised.finding.outcome in _MENDABLE:
         evidence["raised"] = None
     book.tell(attempt, None, evidence)
+
+
+def _with(heard: Heard, given: Wording, match: _Match, parser: object, caller: FrameType) -> Parsed:
+    """What is known of the answer's parses, this one included."""
+    earlier, reply = match.attempt.evidence.parsed or _NOT_PARSED, match.attempt.evidence.reply
+    parts, refusals = dict(earlier.parts), earlier.refusals
+    if heard.is_valid is False and not match.is_most:
+        refusals = refusals.refuse(given, match.piece)
+    elif heard.is_valid:
+        refusals = Refusals() if match.is_most else refusals.accept(given, match.piece)
+    if not match.attempt.is_in_flight:
+        parse = parts.get(match.part, Parse())
+        # Programs try one way of cutting the text after another, so for syntax one success is enough.
+        is_valid = parse.is_valid if heard.is_valid is None or not match.is_most else heard.is_valid
+        parts[match.part] = Parse(parse.is_json or heard.is_json, is_valid)
+    site = place_of(traceback.walk_stack(caller)) if heard.is_failure else earlier.site
+    parsers = earlier.parsers if parser in earlier.parsers else (*earlier.parsers[-_MOST_FRAMES:], parser)
+    return Parsed(parts, len(reply.arguments) if reply else 0, site, parsers, match.newest_twin, refusals)
 
 
 def _best(heard: Heard, given: Wording, parser: object) -> _Match | None:

@@ -144,6 +144,14 @@ def parser_stage(evidence: Evidence, finding: Finding) -> tuple[int, int] | None
     return None if items is None else (finding.kept, finding.kept)
 
 
+def is_parsed_well(evidence: Evidence) -> bool:
+    """We could read it, so could the application, and nothing has been refused."""
+    own, parsed = evidence.own, evidence.parsed
+    if own is None or parsed is None or evidence.raised is not None:
+        return False
+    return UNDERSTOOD[own.outcome] is True and parsed.is_read and not parsed.refusals.copies
+
+
 def is_beyond_parsing(own: Finding, reply: Reply | None) -> bool:
     """The provider reported the failure, or the text is cut off."""
     is_reported = own.outcome in FROM_PROVIDER or (reply is not None and VERDICTS.get(reply.stop or "") is not None)

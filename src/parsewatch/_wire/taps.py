@@ -37,8 +37,8 @@ def _tap_json() -> None:
         except ValueError as error:
             _decoded(s, idx, None, error)
             raise
-        # A success matters only to an answer that waits. Text that is left over may yet make it a failure.
-        if (book.memory.completions or result[1] != len(s)) and not _is_envelope(result[0]):
+        # A success matters only to an answer in doubt. Text that is left over may yet make it a failure.
+        if (book.memory.in_doubt or result[1] != len(s)) and not _is_envelope(result[0]):
             _decoded(s, idx, result, None)
         return result
 
@@ -88,9 +88,7 @@ class _Listener:
             hear(Heard(text, is_json, value=result), _beyond(_LENIENT, sys._getframe(1)))
 
     def validated(self, validation: Any, given: Any, error: Exception | None) -> None:
-        matters = (
-            (book.memory.index or streams.is_open) and not is_interrupt(error) if error else book.memory.completions
-        )
+        matters = (book.memory.index or streams.is_open) and not is_interrupt(error) if error else book.memory.in_doubt
         if not matters:
             return
         try:
