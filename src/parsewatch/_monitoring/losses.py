@@ -35,7 +35,7 @@ def _unreadable(alerts: Alerts) -> Iterator[Rule]:
     yield harm.rule()
     yield alerts.rule(
         "UnreadableAnswers",
-        standing([harm], "26h"),
+        _standing(harm, lost),
         f"Step {STEP} cannot read its model's answers.",
         counted(lost, _WINDOWS, f"answers of step {STEP} were lost", _CAUSES),
         severity="critical",
@@ -53,11 +53,16 @@ def _nothing_kept(alerts: Alerts) -> Iterator[Rule]:
     yield harm.rule()
     yield alerts.rule(
         "NothingKept",
-        standing([harm], "26h"),
+        _standing(harm, emptied),
         f"Step {STEP} reads its model's answers and keeps nothing of them.",
         counted(emptied, _WINDOWS, f"readable answers of step {STEP} gave nothing", stages + advice),
         severity="critical",
     )
+
+
+def _standing(harm: Verdict, share: Share) -> str:
+    """In thin traffic, days can pass with no evidence either way."""
+    return f"{standing([harm], '6d')} and on ({share.scope}) {share.all('26h')}"
 
 
 def _harm(name: str, share: Share, raw: str, limits: dict[str, str], healthy: str) -> Verdict:
@@ -94,19 +99,20 @@ def _harm(name: str, share: Share, raw: str, limits: dict[str, str], healthy: st
     unless ({is_answered} and {in_last("1m", raw)} / {in_last("1m", answers)} <= {healthy})"""
     is_busy = f"{share.all('30m')} >= 1.5 * {enough}"
 
-    def is_no_lucky_spell(window: str, longer: str, every: str, sigmas: int) -> str:
-        """A steady loss in thin traffic has its good hours, which are neither long nor far from its worst."""
-        worst = f"max_over_time(({share.bad(window)} / {share.all(window)})[{longer}:{every}])"
-        has_dropped = beyond_chance(f"1 - {share.of(window)}", share.all(window), f"(1 - {worst})", sigmas)
-        return f"({share.of(longer)} <= {healthy}\nor {has_dropped})"
+    def worst(window: str, span: str, fewest: int = 1) -> str:
+        return f"max_over_time((({share.bad(window)} >= {fewest}) / {share.all(window)})[{span}])"
 
+    has_dropped = beyond_chance(f"1 - {share.of('30m')}", share.all("30m"), f"(1 - {worst('30m', '3h:5m')})", 7)
     health = f"""
+    # A steady loss has its lucky spells. So health has to last, or to follow something far worse.
     ({share.of("30m")} <= {healthy} and {is_busy}
-      and ({is_no_lucky_spell("30m", "3h", "5m", 7)}
-      # A short outage is told by its worst five minutes.
-      or max_over_time((({share.bad("5m")} >= {_FEWEST_FOR_A_PAGE}) / {share.all("5m")})[3h:2m]) >= 0.9)
+      and ({share.of("3h")} <= {healthy}
+      or {has_dropped}
+      or {worst("5m", "3h:2m", 6)} >= 0.9)
     or {share.of("3h")} <= {healthy} / 3
-      and {is_no_lucky_spell("3h", "26h", "20m", 5)}
+      and ({share.of("26h")} <= {healthy}
+      or {worst("3h", "26h:20m", 10)} >= 0.6
+      or {worst("3h", "26h:20m", _FEWEST_FOR_A_PAGE)} >= 0.9)
       unless {is_busy}
     # No more answers come.
     or 0 * {share.all("26h")} unless {share.all("3h")})
