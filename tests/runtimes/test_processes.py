@@ -4,15 +4,18 @@ import asyncio
 import os
 import shutil
 import signal
+import subprocess
 import sys
 import threading
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
+import psutil
 import pytest
 from support.answers import CUT, GOOD, read
 from support.metrics import Metrics, fresh_metrics, scraped
-from support.processes import PARSEWATCH, container, finish, free_port, running, script, wait_until
+from support.processes import PARSEWATCH, container, environment, finish, free_port, running, script, wait_until
 from support.stack import server
 
 import parsewatch as pw
@@ -526,6 +529,20 @@ def test_a_pool_whose_parent_has_no_parsewatch_and_ends_the_container_is_pushed_
 ):
     source = IN_A_CONTAINER.format(method, workers, main)
     assert pushed(tmp_path, source, container()) == ({"parsewatch": 50}, output)
+
+
+def test_a_stuck_worker_dies_of_a_signal_that_ends_its_parent_too(tmp_path):
+    main = "pid = pool.apply(os.getpid); pool.apply(work), pool.apply_async(stuck), time.sleep(0.3), input(f'{pid}\\n')"
+    command = script(tmp_path, IN_A_CONTAINER.format("fork", 1, main))
+    variables = environment(PARSEWATCH_TEXTFILE=tmp_path / "out.prom", TMPDIR=tmp_path)
+    with subprocess.Popen(command, env=variables, stdin=-1, stdout=-1, start_new_session=True) as parent:
+        worker = psutil.Process(int(parent.stdout.readline()))
+        try:
+            os.killpg(parent.pid, signal.SIGTERM)
+            wait_until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE, 20)
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                worker.kill()
 
 
 def test_the_process_that_pushes_for_a_pool_shows_no_password_in_its_command_line(tmp_path):

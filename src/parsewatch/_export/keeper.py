@@ -21,9 +21,9 @@ import json, os, pathlib, sys, time
 sys.path, settings, parent, directory = json.loads(os.environ["PARSEWATCH_KEEPER"])
 import parsewatch
 from parsewatch._export.lineage import is_alive
-from parsewatch._export.reprieve import end_the_stuck
+from parsewatch._export.reprieve import end_the_stuck, has_workers
 parsewatch.configure(**settings)
-while is_alive(parent):
+while is_alive(parent) or has_workers(pathlib.Path(directory)):
     end_the_stuck(pathlib.Path(directory), parsewatch.flush)
     time.sleep(0.05)
 """

@@ -49,29 +49,35 @@ def arrange(directory: Path, identity: str, send: Callable[[float], object]) -> 
         with ignoring(Exception):
             send(_SECONDS_TO_SEND)
         withdraw()
-        release_signal()
+        give_up_signal()
         os.kill(os.getpid(), signal.SIGTERM)
 
-    def undo_in_child() -> None:
+    def give_up_signal() -> None:
         after_putting_off.clear()
         release_signal()
 
     start_thread(wait_for_signal, "parsewatch-reprieve")
-    os.register_at_fork(after_in_child=undo_in_child)
+    os.register_at_fork(after_in_child=give_up_signal)
     Finalize(None, withdraw, exitpriority=-1)
     after_putting_off.append(take_signal)
     take_signal()
 
 
+def has_workers(directory: Path) -> bool:
+    return any(is_alive(path.stem) for path in directory.glob(f"*{_SUFFIX}"))
+
+
 def end_the_stuck(directory: Path, send: Callable[[float], object]) -> None:
-    with ignoring(OSError):
-        stats = {path: path.stat() for path in directory.glob(f"*{_SUFFIX}")}
-        stuck = [
-            path for path, each in stats.items() if each.st_size and time.time() - each.st_mtime > _SECONDS_TO_SEND
-        ]
-        if stuck:
-            send(_SECONDS_TO_SEND)
-        for path in stuck:
+    if stuck := list(filter(_is_overdue, directory.glob(f"*{_SUFFIX}"))):
+        send(_SECONDS_TO_SEND)
+    for path in stuck:
+        with ignoring(OSError):
             path.unlink()
             if is_alive(path.stem):
                 os.kill(int(path.stem.split(".")[1]), signal.SIGKILL)
+
+
+def _is_overdue(path: Path) -> bool:
+    with ignoring(OSError):
+        return path.stat().st_size > 0 and time.time() - path.stat().st_mtime > _SECONDS_TO_SEND
+    return False

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from parsewatch._monitoring.promql import ANSWERS, LOST, NOTHING_KEPT, SUM, UNREADABLE, Rule
+from parsewatch._monitoring.promql import ANSWERS, LOST, NOTHING_KEPT, SUM, UNREADABLE, Rule, Scope
 from parsewatch._monitoring.verdicts import Share, Verdict, beyond_chance, standing, times
 from parsewatch._monitoring.wording import STEP, Alerts, counted, first_thing_to_do, top
 
@@ -65,10 +65,18 @@ def _standing(harm: Verdict, share: Share) -> str:
     return f"{standing([harm], '6d')} and on ({share.scope}) {share.all('26h')}"
 
 
+def _enough(step: Scope) -> str:
+    """So many answers that the objective allows one loss among them."""
+    return f"clamp_min(1 / {step.allowed}, 20)"
+
+
 def _harm(name: str, share: Share, raw: str, limits: dict[str, str], healthy: str) -> Verdict:
-    step, windows, allowed = share.scope, _WINDOWS, share.scope.allowed
-    # So many answers that the objective allows one loss among them.
-    enough = f"clamp_min(1 / {allowed}, 20)"
+    """`raw` is the counter of the bad answers. `limits` are the shares that page; `healthy` ends a page."""
+    return Verdict(name, _trouble(share, raw, limits, healthy), _health(share, healthy))
+
+
+def _trouble(share: Share, raw: str, limits: dict[str, str], healthy: str) -> str:
+    step, windows, allowed, enough = share.scope, _WINDOWS, share.scope.allowed, _enough(share.scope)
 
     def harm(window: str) -> str:
         return f"""{beyond_chance(share.of(window), share.all(window), allowed, _SIGMAS[window])}
@@ -84,7 +92,7 @@ def _harm(name: str, share: Share, raw: str, limits: dict[str, str], healthy: st
     answers = "parsewatch_answers_total"
     is_answered, was_answered = (in_last(span, f'{answers}{{understood="true"}}') + " > 0" for span in ("1m", "2m"))
     worst_minute = f"max_over_time({in_last('75s', raw)}[5m:15s])"
-    trouble = f"""
+    return f"""
     # Harm that chance does not explain: in the last five minutes, unless nearly all in one and answers have come since,
     ({harm("5m")}
     unless ({share.bad("5m")} - {worst_minute} <= 2 + {share.all("5m")} * 1.5 * {allowed} and {was_answered})
@@ -97,13 +105,16 @@ def _harm(name: str, share: Share, raw: str, limits: dict[str, str], healthy: st
     # It is no blip: it was there two minutes ago, and the last minute was not well.
     and sum by ({step}) ({bad_gain} offset 2m) / sum by ({step}) ({all_gain} offset 2m) > {healthy}
     unless ({is_answered} and {in_last("1m", raw)} / {in_last("1m", answers)} <= {healthy})"""
-    is_busy = f"{share.all('30m')} >= 1.5 * {enough}"
+
+
+def _health(share: Share, healthy: str) -> str:
+    is_busy = f"{share.all('30m')} >= 1.5 * {_enough(share.scope)}"
 
     def worst(window: str, span: str, fewest: int = 1) -> str:
         return f"max_over_time((({share.bad(window)} >= {fewest}) / {share.all(window)})[{span}])"
 
     has_dropped = beyond_chance(f"1 - {share.of('30m')}", share.all("30m"), f"(1 - {worst('30m', '3h:5m')})", 7)
-    health = f"""
+    return f"""
     # A steady loss has its lucky spells. So health has to last, or to follow something far worse.
     ({share.of("30m")} <= {healthy} and {is_busy}
       and ({share.of("3h")} <= {healthy}
@@ -118,7 +129,6 @@ def _harm(name: str, share: Share, raw: str, limits: dict[str, str], healthy: st
     or 0 * {share.all("26h")} unless {share.all("3h")})
     # A longer window hides a loss that has just begun.
     unless ({share.of("5m")} > {healthy} and {share.bad("5m")} >= 3)"""
-    return Verdict(name, trouble, health)
 
 
 def _over_budget(alerts: Alerts) -> Iterator[Rule]:
