@@ -7,7 +7,7 @@ then 3 again. So counts are labelled with their run, and compared with what that
 from collections.abc import Sequence
 
 from parsewatch._metrics.catalogue import ANSWERS, LAST_UNREADABLE, METRICS, PREFIX, START, Metric
-from parsewatch._monitoring.promql import DEFAULT_LABELS, Scope
+from parsewatch._monitoring.promql import Scope
 
 LAST_SEEN = "instance:parsewatch_counts:last_seen"
 
@@ -24,7 +24,7 @@ class Runs:
     """A run is named by its start time and these few labels, so it stays one run if others are added or change."""
 
     def __init__(self, step: Scope) -> None:
-        self._process = Scope(DEFAULT_LABELS).plus(*step.labels[:-1], "instance", "shard")
+        self._process = Scope(step.labels[:-1]).plus("instance", "shard")
 
     def gain(self, counters: Sequence[Metric], where: str = "") -> str:
         """Since the period began. The label `counter` names the counter."""
