@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import sys
 
+from _parsewatch_boot.forks import wait_for_imports_before_forks
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -19,6 +21,8 @@ def load(module: str, name: str) -> Any:
     global _is_broken
     if _is_broken:
         return None
+    if "parsewatch" not in sys.modules:
+        wait_for_imports_before_forks()
     try:
         return getattr(__import__(f"parsewatch._wire.{module}", fromlist=[name]), name)
     except MISMATCH as error:

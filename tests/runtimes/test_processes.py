@@ -164,6 +164,30 @@ port and show(port)
     assert (done.returncode, metrics.outcomes(step="work")) == (0, exact(40))
 
 
+@pytest.mark.parametrize(
+    ("module", "first_use"),
+    [
+        ("psutil", "prometheus_client.generate_latest()"),
+        ("structlog", "pw.read('')"),
+        ("pydantic", "pw.read('[]', item=int)"),
+    ],
+)
+def test_no_child_hangs_when_forked_while_another_thread_first_needs_a_module(module, first_use, tmp_path):
+    source = f"""
+    import os, signal, sys, threading, time, prometheus_client, parsewatch as pw
+    sys.setswitchinterval(1e-5)
+    threading.Thread(target=lambda: {first_use}).start()
+    while "{module}" not in sys.modules:
+        time.sleep(0.0001)
+    if (pid := os.fork()) == 0:
+        signal.alarm(10)
+        {first_use}
+        os._exit(0)
+    assert os.waitpid(pid, 0)[1] == 0
+    """
+    finish(script(tmp_path, source))
+
+
 def request_all(port, count):
     def get(number):
         return wait_until(lambda: urllib.request.urlopen(f"http://127.0.0.1:{port}/{number}", timeout=30).read())
