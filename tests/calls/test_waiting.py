@@ -153,7 +153,7 @@ def test_memory_stays_flat_however_many_requests_there_are(call, wait, monkeypat
 
 
 @pytest.mark.parametrize(("lead", "parse"), [("Here:", json.loads), ("<think>Use {name}.</think>", str)])
-def test_a_large_batch_that_is_read_afterwards_is_counted_once(lead, parse, metrics):
+def test_a_large_batch_that_is_read_afterwards_is_counted_once(lead, parse, wait, metrics):
     texts = [json.dumps({"items": [{"name": f"part {number % 300}", "qty": 1}]}) for number in range(600)]
     with pw.watch("step"):
         answers = [ask(f"{lead}\n```json\n{text}\n```", f"row {row}") for row, text in enumerate(texts)]
