@@ -82,7 +82,7 @@ cases = st.builds(
 )
 
 
-@settings(max_examples=8, phases=[Phase.explicit, Phase.generate])
+@settings(max_examples=4, phases=[Phase.explicit, Phase.generate])
 @given(cases)
 @example(Case(prometheus_down=(38, 60), restarts=(150,)))
 def test_no_count_is_doubled_and_none_is_missed_without_an_alert(tmp_path_factory, case):

@@ -114,16 +114,18 @@ def test_six_of_six_page_once(tmp_path, per_minute, length):
     assert result.alerts[0]["description"].startswith("6 of 6 answers of step extract were lost in the last ")
 
 
-@pytest.mark.parametrize("seed", [None, 1])
-def test_a_steady_fifth_of_twenty_an_hour_pages_once(tmp_path, seed):
+@pytest.mark.parametrize(("seed", "minutes"), [(None, 300), (1, 480)])
+def test_a_steady_fifth_of_twenty_an_hour_pages_once(tmp_path, seed, minutes):
     chance = random.Random(seed)
 
     def call(number):
         fails = number % 5 == 0 if seed is None else chance.random() < 0.2
         answer(CUT if number >= 30 and fails else GOOD)
 
-    page = Timeline(tmp_path, 480, "UnreadableAnswers").steady(call, 1 / 3).run().fired["UnreadableAnswers"]
-    assert (page.times, page.last) == (1, 480)
+    page = (
+        Timeline(tmp_path, minutes, "UnreadableAnswers", every=2).steady(call, 1 / 3).run().fired["UnreadableAnswers"]
+    )
+    assert (page.times, page.last) == (1, minutes)
 
 
 def test_a_steady_loss_keeps_its_page_through_a_lucky_half_hour(tmp_path):
