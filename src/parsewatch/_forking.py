@@ -1,10 +1,27 @@
-"""A lock that no fork happens under, for code that takes locks which a child would inherit and hang on."""
+"""Keeping a forked child from inheriting a lock that it would hang on."""
 
 import os
 import threading
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+Value = TypeVar("Value")
+
+
+class cached_property(Generic[Value]):
+    """Before Python 3.12, that of functools holds one lock for all instances while it works."""
+
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Value:
+        value = vars(instance)[self._compute.__name__] = self._compute(instance)
+        return value
 
 
 class ForkBarrier:
+    """A lock that no fork happens under."""
+
     def __init__(self) -> None:
         self._renew()
         if hasattr(os, "register_at_fork"):

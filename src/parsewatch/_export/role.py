@@ -8,12 +8,12 @@ import json
 import os
 import zlib
 from collections.abc import Collection, Iterable
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from parsewatch._export import lineage
 from parsewatch._export.directories import Place
+from parsewatch._forking import cached_property
 from parsewatch._interrupts import ignoring
 
 VARIABLE = "PARSEWATCH_EXPORTERS"

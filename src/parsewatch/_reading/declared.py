@@ -4,10 +4,10 @@ Applications accept "1" for 1, extra keys and omitted defaults, even under `stri
 types are checked, and scalars are left to the application's own validator.
 """
 
-from functools import cached_property
 from typing import Any
 
 from parsewatch._events import Outcome
+from parsewatch._forking import cached_property
 from parsewatch._reading.result import AnyReading, Reading
 from parsewatch._reading.shapes import Shape, whole
 from parsewatch._reading.subschemas import Node, alternatives, members, parts, required_keys, resolve, types_of

@@ -2,9 +2,9 @@
 
 import codecs
 import copy
-from functools import cached_property
 from typing import Any
 
+from parsewatch._forking import cached_property
 from parsewatch._reading.partial_arguments import add_piece
 from parsewatch._reading.paths import find, get, select
 from parsewatch._reading.providers import CHUNKS, LAST_EVENT, WRAPPED_CHUNK, Format, by_choice, format_of

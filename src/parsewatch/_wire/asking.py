@@ -1,12 +1,12 @@
 """Whether an HTTP request asks a model, and what shape of answer it asks for. Pure."""
 
 import re
-from functools import cached_property
 from typing import Any
 
 from _parsewatch_boot.routes import COMMON_PATH, MODELS_PATH, NAMING_PATH
 from parsewatch._calls.wording import scalars
 from parsewatch._events import Outcome, Prompt
+from parsewatch._forking import cached_property
 from parsewatch._reading.declared import Declared
 from parsewatch._reading.paths import get, select, select_each
 from parsewatch._reading.reader import read_reply
