@@ -3,13 +3,17 @@
 import logging
 from typing import Any
 
+from parsewatch._forking import ForkBarrier
 from parsewatch._interrupts import ignoring
+
+_importing = ForkBarrier()
 
 
 def warn(event: str, **fields: Any) -> None:
     # A handler that fails, on a full disk say, is not the watched code's problem.
     with ignoring(Exception):
-        import structlog
+        with _importing.lock:
+            import structlog
 
         # Unconfigured, structlog prints to stdout.
         if structlog.is_configured():
