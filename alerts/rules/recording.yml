@@ -6,11 +6,30 @@ groups:
   - record: instance:parsewatch_counts:last_seen
     expr: |-
       last_over_time((
-          label_replace(last_over_time({__name__=~"parsewatch_(answers|unreadable_answers|nothing_kept|field_errors|requests|amplified_calls|raised_after_understood|stage_in|stage_out|decisions|distance_queries|display_cleaned|calls|items|uncounted_calls)_total"}[15s]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
-          * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[15s]) == max_over_time(parsewatch_start_timestamp_seconds[15s])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
-          or label_replace((min_over_time(parsewatch_start_timestamp_seconds[15s]) == max_over_time(parsewatch_start_timestamp_seconds[15s])) * ignoring (of_run) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[15s]) == max_over_time(parsewatch_start_timestamp_seconds[15s])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"), "counter", "start", "", "")
-        )[6m:15s])
+          label_replace(last_over_time({__name__=~"parsewatch_(answers|unreadable_answers|nothing_kept|field_errors|requests|amplified_calls|raised_after_understood|stage_in|stage_out|decisions|distance_queries|display_cleaned|calls|items|uncounted_calls)_total"}[1s]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
+          * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[1s]) == max_over_time(parsewatch_start_timestamp_seconds[1s])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+          or label_replace((min_over_time(parsewatch_start_timestamp_seconds[1s]) == max_over_time(parsewatch_start_timestamp_seconds[1s])) * ignoring (of_run) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[1s]) == max_over_time(parsewatch_start_timestamp_seconds[1s])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"), "counter", "start", "", "")
+        )[6m:1s])
       unless ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (min_over_time(parsewatch_start_timestamp_seconds[6m]) == max_over_time(parsewatch_start_timestamp_seconds[6m]) and last_over_time(parsewatch_start_timestamp_seconds[150s]))
+  - record: instance:parsewatch_counts:first_seen
+    expr: |-
+      last_over_time(((
+            label_replace(last_over_time({__name__=~"parsewatch_(answers|unreadable_answers|nothing_kept|field_errors|requests|amplified_calls|raised_after_understood|stage_in|stage_out|decisions|distance_queries|display_cleaned|calls|items|uncounted_calls)_total"}[1s]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
+            * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[1s]) == max_over_time(parsewatch_start_timestamp_seconds[1s])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+            or label_replace((min_over_time(parsewatch_start_timestamp_seconds[1s]) == max_over_time(parsewatch_start_timestamp_seconds[1s])) * ignoring (of_run) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[1s]) == max_over_time(parsewatch_start_timestamp_seconds[1s])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"), "counter", "start", "", "")
+          ) unless on (of_run) label_join(count_values without () ("of_run", last_over_time(parsewatch_start_timestamp_seconds[10m] offset 1s)), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))[2m:1s])
+      unless on (of_run) (
+        label_join(count_values without () ("of_run",
+            last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
+            or last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 12 * 3600 and ignoring (step) last_over_time(parsewatch_last_unreadable_timestamp_seconds[5m]) > time() - 3600
+            or last_over_time(parsewatch_start_timestamp_seconds[5m]) and last_over_time(push_time_seconds[5m]) > time() - 3600
+          ), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+        or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0 > time() - 3600
+        or last_over_time((
+            0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
+            or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
+          )[26h:5m] offset 3m)
+      )
   - record: step:parsewatch_counts:period
     expr: |-
       sum without (period) (
@@ -21,14 +40,17 @@ groups:
                     * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
                     or last_over_time(instance:parsewatch_counts:last_seen{counter=~"answers|unreadable_answers|nothing_kept|field_errors|requests|amplified_calls|raised_after_understood|stage_in|stage_out|decisions|distance_queries|display_cleaned|calls"}[5m]) + 0
                   )
-                  or label_replace(-1 * max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (last_over_time((
+                  or label_replace(-1 * max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (
+                      last_over_time((
                           label_replace(last_over_time({__name__=~"parsewatch_(answers|unreadable_answers|nothing_kept|field_errors|requests|amplified_calls|raised_after_understood|stage_in|stage_out|decisions|distance_queries|display_cleaned|calls)_total"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
                           * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
                           or last_over_time(instance:parsewatch_counts:last_seen{counter=~"answers|unreadable_answers|nothing_kept|field_errors|requests|amplified_calls|raised_after_understood|stage_in|stage_out|decisions|distance_queries|display_cleaned|calls"}[27h]) + 0 and on (of_run) last_over_time((
                               0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
                               or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
                             )[26h:5m]) == 1
-                        )[15m:5m] offset 1ms)), "term", "before", "", "")
+                        )[15m:5m] offset 1ms)
+                      or last_over_time(instance:parsewatch_counts:first_seen{counter=~"answers|unreadable_answers|nothing_kept|field_errors|requests|amplified_calls|raised_after_understood|stage_in|stage_out|decisions|distance_queries|display_cleaned|calls"}[10m] offset -5m) + 0
+                    ), "term", "before", "", "")
                 ) > 0)
               * on (of_run) group_left (cluster, namespace, job, instance, shard) group by (of_run, cluster, namespace, job, instance, shard) (
                 (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard") or on (of_run) last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
@@ -41,6 +63,7 @@ groups:
                           or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
                         )[26h:5m]) == 1
                     )[15m:5m] offset 1ms)
+                  or last_over_time(instance:parsewatch_counts:first_seen{counter="start"}[10m] offset -5m) + 0
                   or (label_join(count_values without () ("of_run",
                         last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
                         or last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 12 * 3600 and ignoring (step) last_over_time(parsewatch_last_unreadable_timestamp_seconds[5m]) > time() - 3600
@@ -158,9 +181,12 @@ groups:
           )[15m:5m] offset 1ms)
         # Relabelling drops its start time, or tells that from its counts.
         or parsewatch_answers_total offset 1m > 0 unless ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) last_over_time(parsewatch_start_timestamp_seconds[10m])
-        # No rule ran for longer than the periods reach back, or for long enough to hide a restart.
+        # Two runs under one name were sampled within a second.
+        or max_over_time(changes(parsewatch_start_timestamp_seconds[999ms])[2m:1s]) > 0
+        # No rule ran for longer than the periods reach back, or for long enough to hide a restart or a first sight.
         or (last_over_time(parsewatch_start_timestamp_seconds[26h:5m]) or parsewatch_start_timestamp_seconds) and on () max_over_time(idelta(rules:parsewatch_evaluated:time[26h])[2m:15s]) > 600
         or changes(parsewatch_start_timestamp_seconds[15m]) > 0 and on () max_over_time(idelta(rules:parsewatch_evaluated:time[26h])[2m:15s]) > 330
+        or (parsewatch_start_timestamp_seconds < time() - 3600 unless last_over_time(parsewatch_start_timestamp_seconds[10m] offset 15m)) and on () max_over_time(idelta(rules:parsewatch_evaluated:time[26h])[2m:15s]) > 120
       )
   - record: step:parsewatch_understood:ratio
     expr: |-
@@ -200,14 +226,17 @@ groups:
                 * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
                 or last_over_time(instance:parsewatch_counts:last_seen{counter=~"calls", result!~"raised|cancelled"}[5m]) + 0
               )
-              or label_replace(-1 * max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (last_over_time((
+              or label_replace(-1 * max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (
+                  last_over_time((
                       label_replace(last_over_time({__name__=~"parsewatch_(calls)_total", result!~"raised|cancelled"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
                       * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
                       or last_over_time(instance:parsewatch_counts:last_seen{counter=~"calls", result!~"raised|cancelled"}[27h]) + 0 and on (of_run) last_over_time((
                           0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
                           or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
                         )[26h:5m]) == 1
-                    )[15m:5m] offset 1ms)), "term", "before", "", "")
+                    )[15m:5m] offset 1ms)
+                  or last_over_time(instance:parsewatch_counts:first_seen{counter=~"calls", result!~"raised|cancelled"}[10m] offset -5m) + 0
+                ), "term", "before", "", "")
             ) > 0)
           * on (of_run) group_left (cluster, namespace, job, instance, shard) group by (of_run, cluster, namespace, job, instance, shard) (
             (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard") or on (of_run) last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
@@ -220,6 +249,7 @@ groups:
                       or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
                     )[26h:5m]) == 1
                 )[15m:5m] offset 1ms)
+              or last_over_time(instance:parsewatch_counts:first_seen{counter="start"}[10m] offset -5m) + 0
               or (label_join(count_values without () ("of_run",
                     last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
                     or last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 12 * 3600 and ignoring (step) last_over_time(parsewatch_last_unreadable_timestamp_seconds[5m]) > time() - 3600
@@ -236,14 +266,17 @@ groups:
                   * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
                   or last_over_time(instance:parsewatch_counts:last_seen{counter=~"uncounted_calls"}[5m]) + 0
                 )
-                or label_replace(-1 * max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (last_over_time((
+                or label_replace(-1 * max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (
+                    last_over_time((
                         label_replace(last_over_time({__name__=~"parsewatch_(uncounted_calls)_total"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
                         * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
                         or last_over_time(instance:parsewatch_counts:last_seen{counter=~"uncounted_calls"}[27h]) + 0 and on (of_run) last_over_time((
                             0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
                             or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
                           )[26h:5m]) == 1
-                      )[15m:5m] offset 1ms)), "term", "before", "", "")
+                      )[15m:5m] offset 1ms)
+                    or last_over_time(instance:parsewatch_counts:first_seen{counter=~"uncounted_calls"}[10m] offset -5m) + 0
+                  ), "term", "before", "", "")
               ) > 0)
             * on (of_run) group_left (cluster, namespace, job, instance, shard) group by (of_run, cluster, namespace, job, instance, shard) (
               (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard") or on (of_run) last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
@@ -256,6 +289,7 @@ groups:
                         or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
                       )[26h:5m]) == 1
                   )[15m:5m] offset 1ms)
+                or last_over_time(instance:parsewatch_counts:first_seen{counter="start"}[10m] offset -5m) + 0
                 or (label_join(count_values without () ("of_run",
                       last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
                       or last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 12 * 3600 and ignoring (step) last_over_time(parsewatch_last_unreadable_timestamp_seconds[5m]) > time() - 3600
@@ -277,14 +311,17 @@ groups:
               * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
               or last_over_time(instance:parsewatch_counts:last_seen{counter=~"items"}[5m]) + 0
             )
-            or label_replace(-1 * max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (last_over_time((
+            or label_replace(-1 * max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (
+                last_over_time((
                     label_replace(last_over_time({__name__=~"parsewatch_(items)_total"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
                     * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
                     or last_over_time(instance:parsewatch_counts:last_seen{counter=~"items"}[27h]) + 0 and on (of_run) last_over_time((
                         0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
                         or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
                       )[26h:5m]) == 1
-                  )[15m:5m] offset 1ms)), "term", "before", "", "")
+                  )[15m:5m] offset 1ms)
+                or last_over_time(instance:parsewatch_counts:first_seen{counter=~"items"}[10m] offset -5m) + 0
+              ), "term", "before", "", "")
           ) > 0)
         * on (of_run) group_left (cluster, namespace, job, instance, shard) group by (of_run, cluster, namespace, job, instance, shard) (
           (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard") or on (of_run) last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
@@ -297,6 +334,7 @@ groups:
                     or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
                   )[26h:5m]) == 1
               )[15m:5m] offset 1ms)
+            or last_over_time(instance:parsewatch_counts:first_seen{counter="start"}[10m] offset -5m) + 0
             or (label_join(count_values without () ("of_run",
                   last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
                   or last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 12 * 3600 and ignoring (step) last_over_time(parsewatch_last_unreadable_timestamp_seconds[5m]) > time() - 3600

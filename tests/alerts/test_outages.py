@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support import promtool
 from support.timeline import counted
 
-A_MINUTE = 4  # scrapes
+A_MINUTE = 4  # scrapes, at the usual interval
 UNSEEN = "max_over_time(job:parsewatch_last_unseen:max[3h])"
 
 
@@ -23,13 +23,17 @@ class Case(NamedTuple):
     has_staleness_markers: bool = True
     every: int = 30
     minutes: int = 55
+    scrape_seconds: float = 15
+    first_runs_hours: int = 0
+    """Its age at the beginning. What an old run has counted when it is first seen is no gain."""
 
 
 def evaluated(directory, case):
     """How many answers were scraped, the most that the rules ever counted, their last count, and whether they warn."""
-    ticks = range(case.minutes * A_MINUTE + 1)
+    a_minute = round(60 / case.scrape_seconds)
+    ticks = range(case.minutes * a_minute + 1)
     down, paused, hidden = (range(first, first + length) for first, length in case[1:4])
-    series, scraped = {}, {}
+    series, scraped, history = {}, {}, None
 
     def values(name):
         return series.setdefault(name, ["_"] * len(ticks))
@@ -42,11 +46,14 @@ def evaluated(directory, case):
         for name in series.keys() - {"rules_down"} if case.has_staleness_markers else ():
             series[name][tick] = "stale"
         if tick not in hidden:
-            values('parsewatch_start_timestamp_seconds{job="app",instance="a"}')[tick] = 15 * start - 0.5
-            # It answers until a minute before the end. One model is the same in every run.
-            for model in ("same", start):
-                count = scraped[start, model] = 1 + min(tick, ticks[-1] - A_MINUTE) - start
+            started = case.scrape_seconds * start - 0.25 - 3600 * case.first_runs_hours * (start == 0)
+            values('parsewatch_start_timestamp_seconds{job="app",instance="a"}')[tick] = started
+            # It answers until a minute before the end. One model is the same in every run, and one comes later.
+            for model in ("same", start, "late")[: 2 + bool(scraped)]:
+                count = scraped[start, model] = 1 + min(tick, ticks[-1] - a_minute) - start
                 values(f'parsewatch_answers_total{{job="app",instance="a",step="s",model="{model}"}}')[tick] = count
+            if history is None:
+                history = sum(scraped.values()) if case.first_runs_hours and start == 0 else 0
 
     rules = [
         {**rule, "expr": f"(\n{rule['expr']}\n) unless on () rules_down == 1"}
@@ -61,9 +68,9 @@ def evaluated(directory, case):
         series,
         [(case.minutes, each) for each in queries],
         every=case.every,
-        spacing=15,
+        spacing=case.scrape_seconds,
     )
-    return sum(scraped.values()), most[0][1], last[0][1], bool(unseen)
+    return sum(scraped.values()) - history, most[0][1], last[0][1], bool(unseen)
 
 
 def pauses(longest_minutes):
@@ -79,6 +86,8 @@ cases = st.builds(
     has_staleness_markers=st.booleans(),
     every=st.sampled_from([30, 35, 60]),
     minutes=st.just(55),
+    scrape_seconds=st.just(15),
+    first_runs_hours=st.sampled_from([0, 20]),
 )
 
 
@@ -108,7 +117,39 @@ def test_a_pause_costs_no_count(tmp_path, case):
     assert counts == [scraped, scraped, False]
 
 
-@pytest.mark.parametrize("case", [Case(prometheus_down=(33, 100)), Case(rules_down=(33, 100))])
-def test_a_pause_that_costs_counts_is_told(tmp_path, case):
+@pytest.mark.parametrize(
+    "case",
+    [
+        Case(prometheus_down=(33, 100), minutes=40),
+        Case(rules_down=(33, 100), minutes=40),
+        Case(rules_down=(2, 14), out_of_sight=(0, 3), first_runs_hours=20, minutes=11),
+        Case(restarts=(61, 62), scrape_seconds=0.5, minutes=4),
+    ],
+    ids=["Prometheus", "the rules", "the rules at a first sight", "two runs in a second"],
+)
+def test_what_costs_counts_is_told(tmp_path, case):
     scraped, _, last, warns = evaluated(tmp_path, case)
     assert last < scraped and warns
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        Case(out_of_sight=(0, 3), minutes=11),
+        Case(out_of_sight=(0, 18), every=35, minutes=11),
+        Case(out_of_sight=(0, 3), restarts=(5,), minutes=11),
+        Case(out_of_sight=(0, 31), scrape_seconds=2, minutes=6),
+        Case(out_of_sight=(2, 48), minutes=20),
+    ],
+    ids=["early in a period", "at its end", "and restarted", "in fast scrapes", "and lost from sight"],
+)
+def test_an_old_process_is_counted_from_its_first_scrape(tmp_path, case):
+    scraped, *counts = evaluated(tmp_path, case._replace(first_runs_hours=20))
+    assert counts == [scraped, scraped, False]
+
+
+@pytest.mark.parametrize("has_staleness_markers", [True, False])
+def test_runs_that_are_scraped_seconds_apart_add_up(tmp_path, has_staleness_markers):
+    case = Case((92, 93, 96, 149, 151), has_staleness_markers=has_staleness_markers, minutes=9, scrape_seconds=2)
+    scraped, *counts = evaluated(tmp_path, case)
+    assert counts == [scraped, scraped, False]

@@ -38,7 +38,7 @@ def shipped(*names):
         wanted = [f"Parsewatch{name}" for name in names]
         with_verdicts = (pair for pair in pairwise(alerts["rules"]) if pair[1].get("alert") in wanted)
         alerts["rules"] = [rule for pair in with_verdicts for rule in pair]
-        needed = "step:.*counts|last_seen|objective|allowed|understood"
+        needed = "step:.*counts|_seen|objective|allowed|understood"
         recording["rules"] = [rule for rule in recording["rules"] if re.search(needed, rule["record"])]
     return [recording, alerts]
 
@@ -51,7 +51,7 @@ def run(directory, groups, series, queries=(), texts=(), every=60, spacing=60):
     promtool only prints what it got where that was not expected, so each is expected to give nothing.
     """
     test = {
-        "interval": f"{spacing}s",
+        "interval": f"{round(1000 * spacing)}ms",
         "input_series": [{"series": name, "values": " ".join(map(str, values))} for name, values in series.items()],
         "promql_expr_test": [
             {"eval_time": f"{minute}m", "expr": f"{expr} # query {place}"}

@@ -1,7 +1,6 @@
 """Real Prometheus, Alertmanager and Pushgateway, on the configuration files that docker-compose.yml mounts."""
 
 import json
-import re
 import shutil
 import urllib.parse
 import urllib.request
@@ -38,7 +37,7 @@ def stack(directory, demo_port=None, app_port=None):
 
     shutil.copytree(ROOT / "alerts", alerts := directory / "alerts")
     for rules in (alerts / "rules").iterdir():
-        rules.write_text(re.sub(r"\b(15|30)s", "1s", rules.read_text()).replace("offset 2m", "offset 3s"))
+        rules.write_text(rules.read_text().replace("interval: 30s", "interval: 1s").replace("offset 2m", "offset 3s"))
     with ExitStack() as started:
         webhook = started.enter_context(http_server(receive))
         routing = yaml.safe_load((alerts / "alertmanager.yml").read_text())

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from parsewatch._metrics.catalogue import ANSWERS, LAST_UNREADABLE, METRICS, PREFIX, START, Metric
 from parsewatch._monitoring.promql import Scope
 
+FIRST_SEEN = "instance:parsewatch_counts:first_seen"
 LAST_SEEN = "instance:parsewatch_counts:last_seen"
 
 _LABELS = sorted({label for metric in METRICS if metric.kind == "counter" for label in metric.labels})
@@ -35,24 +36,37 @@ class Runs:
     {sampled}
     or {_recalled(recalled, "5m")}
     )
-    or label_replace(-1 * max by ({_SERIES}) ({self._before(sampled, recalled)}), "term", "before", "", "")
+    or label_replace(-1 * max by ({_SERIES}) (
+    {self._before(sampled, recalled)}
+    or {_history(recalled)}
+    ), "term", "before", "", "")
 ) > 0)
 * on (of_run) group_left ({self._process}) group by (of_run, {self._process}) (
     ({run} or on (of_run) {_recalled(_START_TIME, "5m")})
     # A series with nothing before began at zero, if we know what its run held then, or if the run is news.
     and on (of_run) (
     {self._before(run, _START_TIME)}
+    or {_history(_START_TIME)}
     or ({self._news()}) unless on (of_run) {self._is_set_aside(_EARLIER)}
 )))"""
 
+    def history(self, counters: Sequence[Metric]) -> str:
+        """The first counts that we see of an old process. Only what it adds to them is gained."""
+        return f"""
+last_over_time(((
+    {self._each_sample(counters)}
+) unless on (of_run) {self._named(f"last_over_time({START.name}[10m] offset 1s)")})[2m:1s])
+unless on (of_run) (
+    {self._news()}
+    or {self._is_set_aside(" offset 3m")}
+)"""
+
     def set_aside(self, counters: Sequence[Metric]) -> str:
         """The last counts of a run that the raw series will not give: another has its target, or it has gone."""
-        start = _only_start("15s")
         return f"""
 last_over_time((
-    {self._counts(counters, "", "15s")}
-    or label_replace(({start}) * ignoring (of_run) group_left (of_run) {self._named(start)}, "counter", "start", "", "")
-)[6m:15s])
+    {self._each_sample(counters)}
+)[6m:1s])
 unless {_SAME_TARGET} ({_only_start("6m")} and last_over_time({START.name}[150s]))"""
 
     def uncounted(self) -> str:
@@ -62,7 +76,15 @@ unless {_SAME_TARGET} ({_only_start("6m")} and last_over_time({START.name}[150s]
     # It is back, and no rule ran in time to set its last counts aside.
     {run} and on (of_run) {self._is_set_aside(_EARLIER)} == 0 unless on (of_run) {self._before(run, _START_TIME)}
     # Relabelling drops its start time, or tells that from its counts.
-    or {ANSWERS.name} offset 1m > 0 unless {_SAME_TARGET} last_over_time({START.name}[10m])"""
+    or {ANSWERS.name} offset 1m > 0 unless {_SAME_TARGET} last_over_time({START.name}[10m])
+    # Two runs under one name were sampled within a second.
+    or max_over_time(changes({START.name}[999ms])[2m:1s]) > 0"""
+
+    def _each_sample(self, counters: Sequence[Metric]) -> str:
+        """For a subquery whose step is so short that it holds one run."""
+        start = _only_start("1s")
+        named_start = f"({start}) * ignoring (of_run) group_left (of_run) {self._named(start)}"
+        return f'{self._counts(counters, "", "1s")}\nor label_replace({named_start}, "counter", "start", "", "")'
 
     def _counts(self, counters: Sequence[Metric], where: str, span: str) -> str:
         """Those that are not zero, of each process that had one run in that span."""
@@ -112,6 +134,11 @@ def name_of(counter: Metric) -> str:
 def _recalled(which: str, span: str) -> str:
     """The addition drops the record's name."""
     return f"last_over_time({LAST_SEEN}{{{which}}}[{span}]) + 0"
+
+
+def _history(which: str) -> str:
+    """It may be recorded only after the period has ended."""
+    return f"last_over_time({FIRST_SEEN}{{{which}}}[10m] offset -5m) + 0"
 
 
 def _only_start(span: str) -> str:

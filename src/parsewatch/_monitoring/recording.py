@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from parsewatch._metrics import catalogue
 from parsewatch._metrics.ledger import DEFAULT_OBJECTIVE
 from parsewatch._monitoring import windows
-from parsewatch._monitoring.gain import LAST_SEEN, Runs
+from parsewatch._monitoring.gain import FIRST_SEEN, LAST_SEEN, Runs
 from parsewatch._monitoring.promql import ALLOWED, ANSWERS, SUM, Rule, Scope, record
 
 WINDOWS = tuple(windows.SECONDS)
@@ -32,6 +32,7 @@ def rules(step: Scope) -> Iterator[Rule]:
 def _counts(step: Scope) -> Iterator[Rule]:
     scope = step.plus("counter", *dict.fromkeys(label for counter in _BY_STEP for label in counter.labels))
     yield record(LAST_SEEN, Runs(step).set_aside(_BY_STEP + _BY_INSTANCE))
+    yield record(FIRST_SEEN, Runs(step).history(_BY_STEP + _BY_INSTANCE))
     yield record(windows.PERIODS, windows.periods(scope, Runs(step).gain(_BY_STEP)))
     for window in WINDOWS:
         yield record(SUM, windows.window(window), window=window)
@@ -62,9 +63,10 @@ def _blind_spots(step: Scope) -> Iterator[Rule]:
     start, pause = catalogue.START.name, f"max_over_time(idelta({EVALUATED}[26h])[2m:15s])"
     unseen = f"""time() * group by ({Scope(step.labels[:-1])}) (
     {Runs(step).uncounted()}
-    # No rule ran for longer than the periods reach back, or for long enough to hide a restart.
+    # No rule ran for longer than the periods reach back, or for long enough to hide a restart or a first sight.
     or (last_over_time({start}[26h:5m]) or {start}) and on () {pause} > 600
     or changes({start}[15m]) > 0 and on () {pause} > 330
+    or ({start} < time() - 3600 unless last_over_time({start}[10m] offset 15m)) and on () {pause} > 120
 )"""
     yield record(EVALUATED, "vector(time())")
     yield record("job:parsewatch_last_unseen:max", unseen)
