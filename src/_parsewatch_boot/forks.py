@@ -1,37 +1,51 @@
-"""Holding a fork back while another thread imports something for us. The child would hang on that module's lock."""
-
-from __future__ import annotations
+"""Keeping forks and our late imports apart. A child that is forked in the middle of an import hangs on that module."""
 
 import os
-import sys
 import time
+from _thread import get_ident
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from types import FrameType
+# Where the two would wait for each other for ever, through some lock of the application's.
+_MOST_SECONDS = 30
 
-_MOST_SECONDS = 5
+_importers: list[int] = []
+_forkers: list[int] = []
 
 
-def wait_for_imports_before_forks() -> None:
-    """The last hook to be registered runs first, before others take locks that an import may need."""
+class _Importing:
+    """Not a lock, since two threads that import must not wait for each other: each may hold a module's lock."""
+
+    def __enter__(self) -> None:
+        _enter(_importers, _forkers)
+
+    def __exit__(self, *_: object) -> None:
+        _leave(_importers)
+
+
+importing = _Importing()
+
+
+def hold_forks_during_imports() -> None:
+    """Call it once `logging` is imported. Then we wait before a fork takes its lock, which imports need."""
     if hasattr(os, "register_at_fork"):
-        os.register_at_fork(before=_wait)
+        os.register_at_fork(
+            before=lambda: _enter(_forkers, _importers),
+            after_in_parent=lambda: _leave(_forkers),
+            after_in_child=_forkers.clear,
+        )
 
 
-def _wait() -> None:
-    deadline = time.monotonic() + _MOST_SECONDS
-    while time.monotonic() < deadline and any(map(_imports_for_us, sys._current_frames().values())):
-        time.sleep(0.005)
+def _enter(own: list[int], others: list[int]) -> None:
+    """Each side signs in before it looks, so at least one sees the other."""
+    me, deadline = get_ident(), time.monotonic() + _MOST_SECONDS
+    own.append(me)
+    while others and set(others) != {me}:
+        _leave(own)
+        time.sleep(0.002)
+        own.append(me)
+        if time.monotonic() > deadline:
+            others.clear()
 
 
-def _imports_for_us(frame: FrameType | None) -> bool:
-    is_importing = False
-    while frame is not None:
-        module = str(frame.f_globals.get("__name__"))
-        if module == __name__:  # The thread that forks.
-            return False
-        if is_importing and module.startswith(("parsewatch.", "_parsewatch_boot.loading")):
-            return True
-        is_importing, frame = is_importing or frame.f_code.co_filename.startswith("<frozen importlib"), frame.f_back
-    return False
+def _leave(own: list[int]) -> None:
+    if (me := get_ident()) in own:
+        own.remove(me)

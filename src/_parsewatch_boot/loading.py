@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from _parsewatch_boot.forks import wait_for_imports_before_forks
+from _parsewatch_boot.forks import importing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,17 +14,18 @@ if TYPE_CHECKING:
 MISMATCH = (ImportError, AttributeError, TypeError)
 
 _is_broken = False
+_loaded: dict[tuple[str, str], Any] = {}
 
 
 def load(module: str, name: str) -> Any:
     """Something in `parsewatch._wire`; None if that cannot be imported."""
     global _is_broken
-    if _is_broken:
-        return None
-    if "parsewatch" not in sys.modules:
-        wait_for_imports_before_forks()
+    if _is_broken or (module, name) in _loaded:
+        return _loaded.get((module, name))
     try:
-        return getattr(__import__(f"parsewatch._wire.{module}", fromlist=[name]), name)
+        with importing:
+            found = _loaded[module, name] = getattr(__import__(f"parsewatch._wire.{module}", fromlist=[name]), name)
+        return found
     except MISMATCH as error:
         _is_broken = True
         if sys.stderr is not None:

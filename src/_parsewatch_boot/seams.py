@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from _parsewatch_boot import parsers, stacks
+from _parsewatch_boot.forks import hold_forks_during_imports
 from _parsewatch_boot.importing import ImportWatcher
 from _parsewatch_boot.loading import MISMATCH, load, report_moved
 
@@ -27,6 +28,8 @@ def _requests(library: str, handler: str, target_of: Function) -> Wrap:
         from inspect import iscoroutinefunction
 
         from _parsewatch_boot.routes import POLL_PATH, may_ask_a_model, path_of
+
+        hold_forks_during_imports()
 
         def send(*args: Any, **kwargs: Any) -> Any:
             try:

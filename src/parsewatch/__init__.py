@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from _parsewatch_boot.forks import importing
 from parsewatch._calls.handle import Call, current
 from parsewatch._calls.streaming import read_stream
 from parsewatch._calls.verbs import read, read_text, record, skip, swallowed
@@ -54,4 +55,5 @@ else:
     def __getattr__(name: str) -> Any:
         if name not in _MODELS:
             raise AttributeError(f"module 'parsewatch' has no attribute {name!r}")
-        return getattr(importlib.import_module(f"parsewatch.{_MODELS[name]}"), name)
+        with importing:
+            return getattr(importlib.import_module(f"parsewatch.{_MODELS[name]}"), name)

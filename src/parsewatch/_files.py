@@ -4,6 +4,9 @@ import os
 import sys
 from pathlib import Path
 
+if sys.platform != "win32":
+    import fcntl
+
 
 def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
     draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
@@ -19,8 +22,6 @@ def lock(file: int, *, is_shared: bool = False, is_inherited: bool = True) -> bo
     """Whether the lock was free. It lasts until the file is closed, or its process ends."""
     if sys.platform == "win32":
         return True
-    import fcntl
-
     try:
         (fcntl.flock if is_inherited else fcntl.lockf)(
             file, (fcntl.LOCK_SH if is_shared else fcntl.LOCK_EX) | fcntl.LOCK_NB

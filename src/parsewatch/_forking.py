@@ -1,11 +1,16 @@
 """Keeping a forked child from inheriting a lock that it would hang on."""
 
+import codecs
 import os
 import threading
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 Value = TypeVar("Value")
+
+# Each is a module, which would otherwise be imported at its first use: the first by sockets.
+for _codec in ("idna", "utf-16", "utf-16-be"):
+    codecs.lookup(_codec)
 
 
 class cached_property(Generic[Value]):

@@ -9,12 +9,9 @@ import os
 import signal
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
-
-after_putting_off: list[Callable[[], None]] = []
-"""They put back a handler for SIGTERM of which `signal` knows nothing."""
 
 
 def pass_interrupt(error: BaseException) -> None:
@@ -44,8 +41,6 @@ def putting_off_sigterm() -> Iterator[None]:
     finally:
         if handler is not None:
             signal.signal(signal.SIGTERM, handler)
-            for restore in after_putting_off:
-                restore()
         for number in received:
             os.kill(os.getpid(), number)
 
@@ -53,6 +48,10 @@ def putting_off_sigterm() -> Iterator[None]:
 def is_interrupt(error: BaseException) -> bool:
     below = error.__traceback__ and error.__traceback__.tb_next
     return below is not None and any(_is_signal_handler(frame) for frame, _ in traceback.walk_tb(below))
+
+
+def is_in_signal_handler() -> bool:
+    return any(_is_signal_handler(frame) for frame, _ in traceback.walk_stack(inspect.currentframe()))
 
 
 def _is_signal_handler(frame: FrameType) -> bool:

@@ -3,16 +3,14 @@
 import logging
 from typing import Any
 
-from parsewatch._forking import ForkBarrier
+from _parsewatch_boot.forks import importing
 from parsewatch._interrupts import ignoring
-
-_importing = ForkBarrier()
 
 
 def warn(event: str, **fields: Any) -> None:
     # A handler that fails, on a full disk say, is not the watched code's problem.
     with ignoring(Exception):
-        with _importing.lock:
+        with importing:
             import structlog
 
         # Unconfigured, structlog prints to stdout.

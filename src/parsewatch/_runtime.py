@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, get_args
 
-from _parsewatch_boot.forks import wait_for_imports_before_forks
+from _parsewatch_boot.forks import hold_forks_during_imports
 from _parsewatch_boot.importing import ImportWatcher
 from parsewatch._events import Answer, CallEnd, Event, Loss
 from parsewatch._export.counts import multiprocess_directory
@@ -233,9 +233,9 @@ def _apply(meter: StepMeter, expectations: Expectations, labels: Labels) -> None
 
 runtime = Runtime()
 atexit.register(runtime.at_exit)
+hold_forks_during_imports()  # First, so that it runs after `before_fork`, which waits for a lock that importers hold.
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=runtime.export.before_fork, after_in_child=runtime.after_fork)
-wait_for_imports_before_forks()
 # A parent that counts nothing still has to report its workers' counts to its provider.
 ImportWatcher({"opentelemetry.sdk.metrics"}, lambda *_: runtime.export.find_provider()).start()
 # Descendants inherit the destination, and have to know that it is ours even if we never count anything.

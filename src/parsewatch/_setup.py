@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from prometheus_client import CollectorRegistry
 
+from _parsewatch_boot.forks import importing
 from parsewatch._calls.book import book
 from parsewatch._hooks.capture import Capture
 from parsewatch._runtime import FLUSH_SECONDS, runtime
@@ -86,7 +87,8 @@ def serve(port: int = DEFAULT_PORT, host: str = "127.0.0.1") -> int:
     The processes below this one are counted too, and so are workers that serve the same port. Raises OSError
     if the port is taken, except in a worker.
     """
-    from parsewatch._report.page import LivePage
+    with importing:
+        from parsewatch._report.page import LivePage
 
     with runtime.export.lock:
         return runtime.export.serve(host, port, LivePage(runtime.export.snapshot))

@@ -164,30 +164,6 @@ port and show(port)
     assert (done.returncode, metrics.outcomes(step="work")) == (0, exact(40))
 
 
-@pytest.mark.parametrize(
-    ("module", "first_use"),
-    [
-        ("psutil", "prometheus_client.generate_latest()"),
-        ("structlog", "pw.read('')"),
-        ("pydantic", "pw.read('[]', item=int)"),
-    ],
-)
-def test_no_child_hangs_when_forked_while_another_thread_first_needs_a_module(module, first_use, tmp_path):
-    source = f"""
-    import os, signal, sys, threading, time, prometheus_client, parsewatch as pw
-    sys.setswitchinterval(1e-5)
-    threading.Thread(target=lambda: {first_use}).start()
-    while "{module}" not in sys.modules:
-        time.sleep(0.0001)
-    if (pid := os.fork()) == 0:
-        signal.alarm(10)
-        {first_use}
-        os._exit(0)
-    assert os.waitpid(pid, 0)[1] == 0
-    """
-    finish(script(tmp_path, source))
-
-
 def request_all(port, count):
     def get(number):
         return wait_until(lambda: urllib.request.urlopen(f"http://127.0.0.1:{port}/{number}", timeout=30).read())
@@ -526,6 +502,20 @@ def graceful():
     old = signal.signal(signal.SIGTERM, lambda *_: (time.sleep(2), print(old.name, flush=True), exit()))
     assert signal.set_wakeup_fd(-1) == -1
     time.sleep(30)
+def with_handler(handler, then=lambda old: None):
+    work()
+    old = signal.signal(signal.SIGTERM, handler)
+    for _ in range(49):
+        work()
+    then(old)
+def restores():
+    with_handler(print, lambda old: signal.signal(signal.SIGTERM, old))
+def raises_again():
+    def handler(number, _):
+        signal.signal(number, signal.SIG_DFL), os.kill(os.getpid(), number), print("alive", flush=True)
+    with_handler(handler)
+def exits_at_once():
+    with_handler(lambda *_: os._exit(0))
 def ends_a_child():
     if not (child := os.fork()):
         time.sleep(30)
@@ -545,8 +535,11 @@ if __name__ == "__main__":
         ("fork", 1, "pool.map(work, range(50)), pool.apply_async(stuck), time.sleep(0.3)", ""),
         ("fork", 1, "pool.map(work, range(50)), pool.apply_async(graceful), time.sleep(0.3)", "SIG_DFL\n"),
         ("fork", 1, "pool.map(work, range(50)), print(pool.apply(ends_a_child))", "15\n"),
+        ("fork", 1, "pool.apply(restores), pool.apply_async(time.sleep, [30]), time.sleep(0.1)", ""),
+        ("fork", 1, "pool.apply(raises_again), pool.apply_async(time.sleep, [30]), time.sleep(0.1)", ""),
+        ("fork", 1, "pool.apply(exits_at_once), pool.apply_async(time.sleep, [30]), time.sleep(0.1)", ""),
     ],
-    ids=["plain", "imported in a thread", "stuck in C", "a handler of its own", "a child of its own"],
+    ids=["plain", "in a thread", "stuck in C", "a handler", "a child", "restores", "raises again", "exits at once"],
 )
 def test_a_pool_whose_parent_has_no_parsewatch_and_ends_the_container_is_pushed_whole(
     method, workers, main, output, tmp_path

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from _parsewatch_boot.forks import importing
 from parsewatch._export.role import REPLACED, key_of
 from parsewatch._metrics.store import Snapshot
 
@@ -27,10 +28,14 @@ class Destination:
 
 
 class Wanted(NamedTuple):
-    make: Callable[[], Destination]
-    """Raises if the settings are wrong."""
+    load: Callable[[], Destination]
     is_from_environment: bool
     is_otlp: bool = False
+
+    def make(self) -> Destination:
+        """Raises if the settings are wrong."""
+        with importing:
+            return self.load()
 
 
 @dataclass(frozen=True)

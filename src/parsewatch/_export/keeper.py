@@ -6,10 +6,12 @@
 import dataclasses
 import json
 import os
+import subprocess
 import sys
 from collections.abc import Callable
 from typing import Any
 
+from _parsewatch_boot.forks import importing
 from parsewatch._export.counts import Counts
 from parsewatch._export.destinations import Sending
 from parsewatch._export.role import VARIABLE, Family
@@ -37,9 +39,8 @@ def hire(family: Family, counts: Counts, sending: Sending, send_last: Callable[[
     if not is_pooled or parent is None or parent.has_parsewatch or getattr(sys, "frozen", False):
         return
     if directory := counts.join(counts.role.reads):
-        import subprocess
-
-        from parsewatch._export import reprieve
+        with importing:
+            from parsewatch._export.reprieve import arrange
 
         settings = {name: value for name, value in dataclasses.asdict(sending).items() if isinstance(value, str)}
         orders = [list(map(str, sys.path)), settings, parent.identity, str(directory.path)]
@@ -52,4 +53,4 @@ def hire(family: Family, counts: Counts, sending: Sending, send_last: Callable[[
             command, null = [sys.executable, "-c", _PROGRAM], subprocess.DEVNULL
             _hired.append(subprocess.Popen(command, env=env, stdin=null, stdout=null, start_new_session=True))
         if sys.platform != "win32":
-            reprieve.arrange(directory.path, family.me.identity, send_last)
+            arrange(directory.path, family.me.identity, send_last)

@@ -1,15 +1,15 @@
 """What the operating system tells of this process's ancestors. It holds whatever environment they passed on."""
 
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+import psutil
 
 from parsewatch._interrupts import ignoring
-
-if TYPE_CHECKING:
-    import psutil
 
 # Having this file open tells descendants that we can read their counts, and leaves nothing behind.
 _MARK = os.path.realpath(Path(__file__).parents[1] / "py.typed")
@@ -42,8 +42,6 @@ def this_process() -> Process:
 
 def ancestors() -> Iterator[Process]:
     """Nearest first."""
-    import psutil
-
     with ignoring(psutil.Error), ignoring(OSError):
         process = psutil.Process()
         while (pid := process.ppid()) and (described := _described(pid)):
@@ -65,15 +63,11 @@ def is_alive(identity: str) -> bool:
 
 
 def has_had_children() -> bool:
-    import psutil
-
     return os.times().children_user + os.times().children_system > 0 or bool(psutil.Process().children())
 
 
 def may_have_a_successor() -> bool:
     """A pool's worker may, and so does a gunicorn worker that has served its `max_requests`."""
-    import signal
-
     multiprocessing = sys.modules.get("multiprocessing")
     if multiprocessing and multiprocessing.parent_process():
         return True
@@ -89,8 +83,6 @@ def namespace() -> int:
 
 
 def _employers_pid() -> int | None:
-    import psutil
-
     multiprocessing = sys.modules.get("multiprocessing")
     if parent := multiprocessing and multiprocessing.parent_process():
         return int(parent.pid)
@@ -102,21 +94,17 @@ def _employers_pid() -> int | None:
     return None
 
 
-def _is_worker(process: "psutil.Process") -> bool:
-    import psutil
-
+def _is_worker(process: psutil.Process) -> bool:
     own = process.cmdline()
     is_named = any(each.startswith(("gunicorn: worker", "from multiprocessing.")) for each in own)
     return is_named or (process.ppid() > 0 and own == psutil.Process(process.ppid()).cmdline())
 
 
-def _beyond_forkserver(parent: "psutil.Process") -> int:
+def _beyond_forkserver(parent: psutil.Process) -> int:
     return parent.ppid() if any("multiprocessing.forkserver" in each for each in parent.cmdline()) else parent.pid
 
 
 def _described(pid: int, *, with_files: bool = True) -> Process | None:
-    import psutil
-
     process = None
     with ignoring(psutil.Error), ignoring(OSError):
         found = psutil.Process(pid)

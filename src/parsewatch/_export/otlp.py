@@ -1,6 +1,7 @@
 """OTLP for applications that have no meter provider, set up by the standard environment variables."""
 
 import importlib
+import netrc  # noqa: F401  requests would import it at the first send, when forks are not held back.
 import time
 from collections import defaultdict
 from contextlib import suppress

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from _parsewatch_boot.forks import importing
 from parsewatch import _log
 from parsewatch._export import publisher
 from parsewatch._export.counts import Counts
@@ -58,7 +59,8 @@ class Outbox:
         publishers = [each for delivery, each in self._open.values() if not delivery.is_an_ancestors]
         once = []
         if provider is not None:
-            from parsewatch._export.otel import ProviderFlush
+            with importing:
+                from parsewatch._export.otel import ProviderFlush
 
             once.append(Publisher(ProviderFlush(provider), self._on_failure))
         try:

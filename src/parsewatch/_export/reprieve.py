@@ -7,13 +7,16 @@ handlers replace it, and it also runs during a long call into C. Then the keeper
 import faulthandler
 import os
 import signal
+import sys
+import threading
 import time
 from collections.abc import Callable
 from multiprocessing.util import Finalize
 from pathlib import Path
+from typing import Any, NoReturn
 
 from parsewatch._export.lineage import is_alive
-from parsewatch._interrupts import after_putting_off, ignoring
+from parsewatch._interrupts import ignoring, is_in_signal_handler
 from parsewatch._threads import start_thread
 
 _SUFFIX = ".sigterm"
@@ -22,45 +25,79 @@ _POLL_SECONDS = 0.02
 _SECONDS_TO_SEND = 1.0
 
 
-def arrange(directory: Path, identity: str, send: Callable[[float], object]) -> None:
-    """Once in a process."""
-    if after_putting_off:
-        return
-    path = directory / f"{identity}{_SUFFIX}"
-    file = os.open(path, os.O_CREAT | os.O_WRONLY, 0o600)
+class Reprieve:
+    def __init__(self, path: Path, send: Callable[[float], object]) -> None:
+        self._path, self._send = path, send
+        self._file = os.open(path, os.O_CREAT | os.O_WRONLY, 0o600)
+        self._is_open = True
+        self._is_asked, self._has_sent = False, threading.Event()
+        # `signal.signal` calls on this, by whichever name the program imported that.
+        signals: Any = sys.modules["_signal"]
+        self._set_handler, signals.signal = signals.signal, self._on_new_handler
+        self._exit, os._exit = os._exit, self._on_exit
+        start_thread(self._wait, "parsewatch-reprieve")
+        os.register_at_fork(after_in_child=self._give_up)
+        Finalize(None, self._withdraw, exitpriority=-1)
+        self._take_signal()
 
-    def take_signal() -> None:
-        if release_signal():
-            faulthandler.register(signal.SIGTERM, file, all_threads=False)
+    def _on_new_handler(self, number: int, handler: object) -> object:
+        previous = self._set_handler(number, handler)
+        if number == signal.SIGTERM and self._is_open and _is_signal_unused():
+            if is_in_signal_handler():  # It has cleaned up, and may be about to die of the signal after all.
+                self._send_from_handler()
+            else:
+                self._take_signal()
+        return previous
 
-    def release_signal() -> bool:
-        """Unless the program has its own use for it."""
-        if is_unused := signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
-            faulthandler.unregister(signal.SIGTERM)
-        return is_unused
+    def _on_exit(self, status: int) -> NoReturn:
+        try:
+            if self._is_open and is_in_signal_handler():
+                self._send_from_handler()
+        finally:
+            self._exit(status)
 
-    def withdraw() -> None:
-        with ignoring(OSError):
-            path.unlink()
+    def _send_from_handler(self) -> None:
+        """In our own thread, since the code that the handler interrupted may hold a lock."""
+        self._is_asked = True
+        self._has_sent.wait(_SECONDS_TO_SEND)
 
-    def wait_for_signal() -> None:
-        while not os.fstat(file).st_size:
+    def _wait(self) -> None:
+        while not (is_signalled := os.fstat(self._file).st_size) and not self._is_asked:
             time.sleep(_POLL_SECONDS)
         with ignoring(Exception):
-            send(_SECONDS_TO_SEND)
-        withdraw()
-        give_up_signal()
-        os.kill(os.getpid(), signal.SIGTERM)
+            self._send(_SECONDS_TO_SEND)
+        self._withdraw()
+        self._give_up()
+        self._has_sent.set()
+        if is_signalled:
+            os.kill(os.getpid(), signal.SIGTERM)
 
-    def give_up_signal() -> None:
-        after_putting_off.clear()
-        release_signal()
+    def _take_signal(self) -> None:
+        if _is_signal_unused():
+            faulthandler.unregister(signal.SIGTERM)
+            faulthandler.register(signal.SIGTERM, self._file, all_threads=False)
 
-    start_thread(wait_for_signal, "parsewatch-reprieve")
-    os.register_at_fork(after_in_child=give_up_signal)
-    Finalize(None, withdraw, exitpriority=-1)
-    after_putting_off.append(take_signal)
-    take_signal()
+    def _give_up(self) -> None:
+        if self._is_open and _is_signal_unused():
+            faulthandler.unregister(signal.SIGTERM)
+        self._is_open = False
+
+    def _withdraw(self) -> None:
+        with ignoring(OSError):
+            self._path.unlink()
+
+
+_arranged: dict[int, Reprieve] = {}
+
+
+def arrange(directory: Path, identity: str, send: Callable[[float], object]) -> None:
+    """Once in a process."""
+    if os.getpid() not in _arranged:
+        _arranged[os.getpid()] = Reprieve(directory / f"{identity}{_SUFFIX}", send)
+
+
+def _is_signal_unused() -> bool:
+    return signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
 
 
 def has_workers(directory: Path) -> bool:

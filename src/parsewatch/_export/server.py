@@ -12,6 +12,7 @@ from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 from prometheus_client import make_wsgi_app
 from prometheus_client.metrics_core import Metric as Family
 
+from _parsewatch_boot.forks import importing
 from parsewatch._threads import start_thread
 
 _RETRY_SECONDS = 1.0
@@ -51,9 +52,9 @@ class Server:
             self._socket.close()
 
     def _listen(self) -> None:
-        family, *_, address = socket.getaddrinfo(
-            self.host, self.port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE
-        )[0]
+        with importing:  # gevent's resolver.
+            found = socket.getaddrinfo(self.host, self.port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
+        family, *_, address = found[0]
         self._socket = socket.create_server(address[:2], family=family)
         self.port = self._socket.getsockname()[1]
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from prometheus_client.samples import Sample
 
+from _parsewatch_boot.forks import importing
 from parsewatch._forking import barrier
 from parsewatch._metrics.catalogue import ANSWERS, Metric
 from parsewatch._metrics.store import Snapshot
@@ -37,7 +38,8 @@ class Telemetry:
         if provider is not None and self.bridge and provider is self.bridge.provider:
             return
         self.is_settled = True
-        from parsewatch._export.otel import Bridge
+        with importing:
+            from parsewatch._export.otel import Bridge
 
         if self.bridge:
             self.bridge.is_retired = True

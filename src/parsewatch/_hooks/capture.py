@@ -1,5 +1,6 @@
 """Saving answers as fixtures. This is the one place where model text is stored, and it is opt-in."""
 
+import hashlib
 import json
 import os
 import re
@@ -8,6 +9,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from _parsewatch_boot.forks import importing
 from parsewatch import _log
 from parsewatch._events import Answer, CallEnd, Content, Outcome, Prompt
 from parsewatch._files import write_atomically
@@ -61,7 +63,8 @@ class FixtureWriter:
 
     def complete(self, call: CallEnd) -> None:
         """Add to new fixtures what is known only when their call ends."""
-        from parsewatch._fixtures import load_fixture
+        with importing:
+            from parsewatch._fixtures import load_fixture
 
         prompt, params = call.prompt or Prompt()
         fields = {"returned_items": call.items, "prompt": prompt, "params": params}
@@ -72,9 +75,8 @@ class FixtureWriter:
                 self._write(fixture, {field: value for field, value in fields.items() if not getattr(fixture, field)})
 
     def _save(self, answer: Answer, content: Content) -> str | None:
-        import hashlib
-
-        from parsewatch._fixtures import Fixture
+        with importing:
+            from parsewatch._fixtures import Fixture
 
         step, outcome, text = answer.step, answer.outcome, self._redacted(content.text)
         # Where there is no text, as after a timeout, the prompt is what tells one failure from another.

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from _parsewatch_boot.forks import importing
 from parsewatch._events import Answer, CallEnd
 from parsewatch._metrics.ledger import as_label
 
@@ -13,7 +14,8 @@ Sink = Callable[[Any], object]
 
 
 def tell_sink(sink: Sink, event: Answer | CallEnd) -> None:
-    from parsewatch._receipts import AnswerRecord
+    with importing:
+        from parsewatch._receipts import AnswerRecord
 
     sink(AnswerRecord(**record_fields(event)) if isinstance(event, Answer) else receipt_of(event))
 
@@ -33,7 +35,8 @@ def record_fields(answer: Answer) -> dict[str, Any]:
 
 
 def receipt_of(call: CallEnd) -> "Receipt":
-    from parsewatch._receipts import AnswerRecord, Receipt, StageRecord
+    with importing:
+        from parsewatch._receipts import AnswerRecord, Receipt, StageRecord
 
     return Receipt(
         step=call.step,

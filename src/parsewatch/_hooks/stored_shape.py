@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from _parsewatch_boot.forks import importing
 from parsewatch._events import Content, Outcome
 from parsewatch._interrupts import ignoring
 from parsewatch._reading.reader import read_reply
@@ -12,15 +13,16 @@ _BY_VALIDATION = (Outcome.SCHEMA_MISMATCH, Outcome.MISSING_KEY, Outcome.ALL_CAND
 
 
 def stored_shape(content: Content, outcome: Outcome) -> dict[str, Any]:
-    from pydantic import TypeAdapter
-
     is_item = content.item is not None
     given = content.item if is_item else content.schema
     fields = {"key": content.key, "schema_type": _name(content.schema), "item_type": _name(content.item)}
     if given is None or isinstance(given, dict):
         return {**fields, "json_schema": given}
     with ignoring(Exception):  # Not every type has a JSON Schema.
-        schema = TypeAdapter(given).json_schema()
+        with importing:
+            from pydantic import TypeAdapter
+
+            schema = TypeAdapter(given).json_schema()
         shape = shape_of(None, content.key, schema) if is_item else shape_of(schema, content.key, None)
         is_same = outcome not in _BY_VALIDATION or read_reply(Reply(content.text), shape or ANY_JSON).outcome is outcome
         return {**fields, "json_schema": schema, "needs_type": not is_same}

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from _parsewatch_boot.forks import importing
 from parsewatch._events import Outcome
 from parsewatch._interrupts import pass_interrupt
 from parsewatch._reading.encoded import decoded, validate_decoding
@@ -263,14 +264,14 @@ def whole(value: Any) -> AnyReading:
 
 
 def _validator(schema: Any, option: str) -> "Validator":
-    # Each library loads on first use.
-    if isinstance(schema, dict):
-        from parsewatch._reading.json_schema import JsonSchemaValidator
+    with importing:  # Each library loads on first use, and loads more of itself for some schemas.
+        if isinstance(schema, dict):
+            from parsewatch._reading.json_schema import JsonSchemaValidator
 
-        return JsonSchemaValidator(schema, option)
-    from parsewatch._reading.validation import TypeValidator
+            return JsonSchemaValidator(schema, option)
+        from parsewatch._reading.validation import TypeValidator
 
-    return TypeValidator(schema, option)
+        return TypeValidator(schema, option)
 
 
 def _holds_hollow_model(value: Any) -> bool:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, FailFast, TypeAdapter, ValidationError
 from pydantic_core import to_json
 from pydantic_core.core_schema import ErrorType
 
+from _parsewatch_boot.forks import importing
 from parsewatch._interrupts import pass_interrupt
 from parsewatch._reading.layout import Outline
 from parsewatch._reading.result import ErrorCounts
@@ -34,7 +35,8 @@ class TypeValidator:
     def for_lists(self) -> Callable[[Any], Any]:
         """A validator of whole lists of this type, which gives up at the first bad entry."""
         list_type: Any = list
-        return self._validating(TypeAdapter(Annotated[list_type[self._schema], FailFast()]))
+        with importing:
+            return self._validating(TypeAdapter(Annotated[list_type[self._schema], FailFast()]))
 
     def _validating(self, adapter: TypeAdapter[Any]) -> Callable[[Any], Any]:
         if self.outline.is_strict:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from _parsewatch_boot.forks import importing
 from parsewatch._metrics.store import Snapshot
 from parsewatch._report import words
 from parsewatch._report.step import Step, verdict_of
@@ -55,14 +56,15 @@ def _card(step: Step, bars: list[Gain]) -> Card:
 
 @cache
 def _template() -> "Template":
-    import jinja2
+    with importing:
+        import jinja2
 
-    loader = jinja2.PackageLoader("parsewatch._report", "templates")
-    environment = jinja2.Environment(
-        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters["grouped"] = "{:,}".format
-    return environment.get_template("page.html")
+        loader = jinja2.PackageLoader("parsewatch._report", "templates")
+        environment = jinja2.Environment(
+            loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        )
+        environment.filters["grouped"] = "{:,}".format
+        return environment.get_template("page.html")
 
 
 class LivePage:

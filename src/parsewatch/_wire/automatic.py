@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from _parsewatch_boot.forks import importing
 from parsewatch._runtime import runtime
 from parsewatch._wire import taps
 
@@ -13,7 +14,8 @@ from parsewatch._wire import taps
 def handler(library: str, name: str) -> Callable[..., Any]:
     """A model is about to be asked, so from now on what the application parses matters."""
     taps.install()
-    function: Callable[..., Any] = getattr(importlib.import_module(f"parsewatch._wire.seams.{library}"), name)
+    with importing:
+        function: Callable[..., Any] = getattr(importlib.import_module(f"parsewatch._wire.seams.{library}"), name)
     return function
 
 
