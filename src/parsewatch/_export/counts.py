@@ -11,7 +11,7 @@ from parsewatch._events import Event
 from parsewatch._export import directories, lineage
 from parsewatch._export.directories import Directory, Place
 from parsewatch._export.role import Family, Role, key_of
-from parsewatch._interrupts import pass_interrupt
+from parsewatch._interrupts import ignoring, pass_interrupt
 from parsewatch._metrics import wills
 from parsewatch._metrics.ledger import Ledger
 from parsewatch._metrics.slots import FILES, UNREPORTED_FILES
@@ -36,6 +36,10 @@ class Counts:
         self.joined: dict[tuple[str, str], Directory] = {}
         self.wills: dict[Path, wills.Will] = {}
         """What is to be counted if this process is killed, for each directory that outlives it."""
+        self.has_left = False
+        """From then on its directories may be gone, and the counts of others with them."""
+        self.last_sum: Snapshot | None = None
+        """What it read as it left, if others had counts to add."""
         self._family = family
         self._started_at = time.time()
         self._has_warned = False
@@ -75,7 +79,8 @@ class Counts:
                     self.ledger.problem("storage", _STORAGE, error)
                     return None
             directory = self.joined[place[:2]]
-            self._store.write_to(directory.path, is_reported=self.role.reporter not in (None, place.identity))
+            if not self.has_left:
+                self._store.write_to(directory.path, is_reported=self.role.reporter not in (None, place.identity))
             return directory
 
     def directory_at(self, place: Place) -> Directory | None:
@@ -118,18 +123,25 @@ class Counts:
     def close(self) -> None:
         """It changes no file and takes no lock, so that a forked child can call it."""
         self._store.close()
-        joined, self.joined, kept, self.wills = self.joined, {}, self.wills, {}
-        for directory in joined.values():
+        self._let_go()
+
+    def leave(self) -> None:
+        """What is counted later, as by another exit handler, is still written to the directories that others keep."""
+        with self._store.lock:
+            self.has_left = True
+            with ignoring(OSError):
+                self.last_sum = self.read(path) if (path := self.role.reads.find()) else None
+            for directory in self._let_go():
+                self._remove_if_unwanted(directory)
+            directories.sweep(self._family.own_place, is_leaving=True)
+
+    def _let_go(self) -> list[Directory]:
+        joined, self.joined, kept, self.wills = list(self.joined.values()), {}, self.wills, {}
+        for directory in joined:
             directory.close()
         for will in kept.values():
             will.close()
-
-    def leave(self) -> None:
-        joined = list(self.joined.values())
-        self.close()
-        for directory in joined:
-            self._remove_if_unwanted(directory)
-        directories.sweep(self._family.own_place, is_leaving=True)
+        return joined
 
     def _left_by(self, role: Role) -> list[Directory]:
         kept = {place[:2] for place in (*role.writes, self._family.own_place)}
@@ -149,6 +161,7 @@ class Counts:
         is_a_servers = employer is not None and employer.identity == identity and not employer.has_parsewatch
         is_wanted = identity != self._family.me.identity and lineage.is_alive(identity)
         if not is_wanted or (is_a_servers and not lineage.may_have_a_successor()):
+            self._store.stop_writing_to(directory.path)
             directories.remove_if_unused(directory.path)
 
     def _warn_of_storage(self, error: OSError) -> None:

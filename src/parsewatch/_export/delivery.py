@@ -76,6 +76,8 @@ class Delivery:
                 directory.touch(self._key)
             place = directory.place if directory else self._counts.role.reads
             snapshot = self._counts.snapshot(place, *self._other_half(directory), is_for_opentelemetry=self._is_otlp)
+            if self._counts.has_left:
+                return  # The last send is over, and this one could replace it by less.
             if is_needed := self._is_needed(snapshot):
                 self._destination.send(snapshot, self._name_in(directory))
             if directory:

@@ -104,6 +104,7 @@ class Exporter:
         self.registry = registry
         self.outbox.close()
         self.counts().leave()
+        self.counts().close()
         self._counts = self._keys = None
         self.refresh()
 
@@ -148,8 +149,10 @@ class Exporter:
     def snapshot(self) -> Snapshot:
         """The sum that this process serves."""
         counts = self.counts()
-        shared = multiprocess_directory()
-        return counts.read(shared) if shared else counts.snapshot(counts.role.reads)
+        if shared := multiprocess_directory():
+            return counts.read(shared)
+        snapshot = counts.snapshot(counts.role.reads)
+        return counts.last_sum or snapshot  # Only now, since it may have left meanwhile.
 
     def before_fork(self) -> None:
         """A worker's own /metrics has to show our counts too."""
@@ -199,6 +202,7 @@ class Exporter:
             counts.take(new)
         else:
             counts.leave()
+            counts.close()
             self._start(new)
 
     def _for_provider(self) -> Snapshot:

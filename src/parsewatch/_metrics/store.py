@@ -31,6 +31,8 @@ class Store:
         self._flagged_at = 0.0
         self._slots: dict[Path, Slot | None] = {}
         self._is_reported: dict[Path, bool] = {}
+        self._left: set[Path] = set()
+        """Directories that hold our counts, and that we no longer write to."""
         self._cells: dict[Metric, dict[tuple[str, ...], _Cell]] = {metric: {} for metric in METRICS}
 
     def updater(self, metric: Metric, labels: tuple[str, ...]) -> Update:
@@ -60,22 +62,32 @@ class Store:
             if slot := self._slots.pop(directory, None):
                 slot.close()
 
-    def close(self) -> None:
+    def stop_writing_to(self, directory: Path) -> None:
         """It takes no lock, so that a forked child can call it."""
-        for cell in self._all_cells():
-            cell.places = {}
-        slots, self._slots = self._slots, {}
-        for slot in filter(None, slots.values()):
+        if slot := self._slots.get(directory):
+            self._left.add(directory)
+            for cell in self._all_cells():
+                cell.places.pop(directory, None)
             slot.close()
+        self._slots.pop(directory, None)
+
+    def close(self) -> None:
+        for directory in list(self._slots):
+            self.stop_writing_to(directory)
 
     def snapshot(self, directories: Sequence[Path] = (), pattern: str = FILES) -> Snapshot:
         """Our counts, added to those of every other process that wrote to the directories."""
-        files = [str(path) for directory in directories for path in directory.glob(pattern)]
-        written = {family.name: family.samples for family in MultiProcessCollector.merge(files)}
-        return {
-            metric: _merged(metric, self._unwritten(metric, set(directories)), written.get(family, []))
-            for family, metric in BY_FAMILY.items()
-        }
+        while True:
+            ours = self._written_to()
+            files = [str(path) for directory in directories for path in directory.glob(pattern)]
+            written = {family.name: family.samples for family in MultiProcessCollector.merge(files)}
+            snapshot = {
+                metric: _merged(metric, self._unwritten(metric, set(directories)), written.get(family, []))
+                for family, metric in BY_FAMILY.items()
+            }
+            # Had our counts moved into the files or out of them meanwhile, it would hold them twice or not at all.
+            if self._written_to() == ours:
+                return snapshot
 
     def flag_failure(self) -> None:
         if time.time() - self._flagged_at > _FLAG_SECONDS / 10:
@@ -83,6 +95,10 @@ class Store:
             for directory in self._slots:
                 with ignoring(OSError):
                     (directory / _FAILURE_FLAG).touch()
+
+    def _written_to(self) -> dict[Path, bool]:
+        with self.lock:
+            return {directory: self._is_reported[directory] for directory in self._slots}
 
     def _all_cells(self) -> list["_Cell"]:
         return [cell for cells in self._cells.values() for cell in list(cells.values())]
@@ -114,17 +130,18 @@ class Store:
     def _unwritten(self, metric: Metric, directories: set[Path]) -> Iterator[Sample]:
         """What the directories lack: exemplars, and the values that were not written there."""
         cells = self._cells[metric].copy()
-        values = {labels: cell.own if directories.isdisjoint(cell.places) else 0.0 for labels, cell in cells.items()}
+        lacking = [labels for labels, cell in cells.items() if directories.isdisjoint(cell.places)]
+        own = {labels: cells[labels].own for labels in lacking} if directories.isdisjoint(self._left) else {}
         for labels, cell in cells.items():
             named = dict(zip(metric.labels, labels, strict=False))
-            if metric.kind == "counter" or (metric.kind == "gauge" and directories.isdisjoint(cell.places)):
-                yield Sample(cell.name, named, values[labels], None, cell.exemplar)
+            if metric.kind == "counter" or (metric.kind == "gauge" and labels in own):
+                yield Sample(cell.name, named, own.get(labels, 0.0), None, cell.exemplar)
             elif cell.name == f"{metric.name}_sum":
-                below = list(accumulate(values.get((*labels, bound), 0.0) for bound in _bounds(metric)))
+                below = list(accumulate(own.get((*labels, bound), 0.0) for bound in _bounds(metric)))
                 for bound, count in zip(_bounds(metric), below, strict=True):
                     yield Sample(f"{metric.name}_bucket", {**named, "le": bound}, count)
                 yield Sample(f"{metric.name}_count", named, below[-1])
-                yield Sample(cell.name, named, values[labels])
+                yield Sample(cell.name, named, own.get(labels, 0.0))
 
 
 class _Cell:
