@@ -216,111 +216,23 @@ groups:
     expr: histogram_quantile(0.5, sum by (cluster, namespace, job, step, le) (rate(parsewatch_distance_spread_bucket[1h:5m])))
       >= 0
   - record: instance:parsewatch_counts:period
-    labels:
-      counter: counted_calls
     expr: |-
-      sum without (term) (
-        sum by (cluster, namespace, job, step, instance, shard) ((sum without (term) (
-              max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (
-                label_replace(last_over_time({__name__=~"parsewatch_(calls)_total", result!~"raised|cancelled"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
-                * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
-                or last_over_time(instance:parsewatch_counts:last_seen{counter=~"calls", result!~"raised|cancelled"}[5m]) + 0
-              )
-              or label_replace(-1 * max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (
-                  last_over_time((
-                      label_replace(last_over_time({__name__=~"parsewatch_(calls)_total", result!~"raised|cancelled"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
-                      * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
-                      or last_over_time(instance:parsewatch_counts:last_seen{counter=~"calls", result!~"raised|cancelled"}[27h]) + 0 and on (of_run) last_over_time((
-                          0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
-                          or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
-                        )[26h:5m]) == 1
-                    )[15m:5m] offset 1ms)
-                  or last_over_time(instance:parsewatch_counts:first_seen{counter=~"calls", result!~"raised|cancelled"}[10m] offset -5m) + 0
-                ), "term", "before", "", "")
-            ) > 0)
-          * on (of_run) group_left (cluster, namespace, job, instance, shard) group by (of_run, cluster, namespace, job, instance, shard) (
-            (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard") or on (of_run) last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
-            # A series with nothing before began at zero, if we know what its run held then, or if the run is news.
-            and on (of_run) (
-              last_over_time((
-                  label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
-                  or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[27h]) + 0 and on (of_run) last_over_time((
-                      0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
-                      or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
-                    )[26h:5m]) == 1
-                )[15m:5m] offset 1ms)
-              or last_over_time(instance:parsewatch_counts:first_seen{counter="start"}[10m] offset -5m) + 0
-              or (label_join(count_values without () ("of_run",
-                    last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
-                    or last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 12 * 3600 and ignoring (step) last_over_time(parsewatch_last_unreadable_timestamp_seconds[5m]) > time() - 3600
-                    or last_over_time(parsewatch_start_timestamp_seconds[5m]) and last_over_time(push_time_seconds[5m]) > time() - 3600
-                  ), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
-                or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0 > time() - 3600) unless on (of_run) last_over_time((
-                  0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
-                  or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
-                )[26h:5m] offset 1ms)
-            )))
-        or label_replace(-1 * sum by (cluster, namespace, job, step, instance, shard) ((sum without (term) (
-                max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (
-                  label_replace(last_over_time({__name__=~"parsewatch_(uncounted_calls)_total"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
-                  * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
-                  or last_over_time(instance:parsewatch_counts:last_seen{counter=~"uncounted_calls"}[5m]) + 0
-                )
-                or label_replace(-1 * max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (
-                    last_over_time((
-                        label_replace(last_over_time({__name__=~"parsewatch_(uncounted_calls)_total"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
-                        * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
-                        or last_over_time(instance:parsewatch_counts:last_seen{counter=~"uncounted_calls"}[27h]) + 0 and on (of_run) last_over_time((
-                            0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
-                            or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
-                          )[26h:5m]) == 1
-                      )[15m:5m] offset 1ms)
-                    or last_over_time(instance:parsewatch_counts:first_seen{counter=~"uncounted_calls"}[10m] offset -5m) + 0
-                  ), "term", "before", "", "")
-              ) > 0)
-            * on (of_run) group_left (cluster, namespace, job, instance, shard) group by (of_run, cluster, namespace, job, instance, shard) (
-              (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard") or on (of_run) last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
-              # A series with nothing before began at zero, if we know what its run held then, or if the run is news.
-              and on (of_run) (
-                last_over_time((
-                    label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
-                    or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[27h]) + 0 and on (of_run) last_over_time((
-                        0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
-                        or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
-                      )[26h:5m]) == 1
-                  )[15m:5m] offset 1ms)
-                or last_over_time(instance:parsewatch_counts:first_seen{counter="start"}[10m] offset -5m) + 0
-                or (label_join(count_values without () ("of_run",
-                      last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
-                      or last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 12 * 3600 and ignoring (step) last_over_time(parsewatch_last_unreadable_timestamp_seconds[5m]) > time() - 3600
-                      or last_over_time(parsewatch_start_timestamp_seconds[5m]) and last_over_time(push_time_seconds[5m]) > time() - 3600
-                    ), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
-                  or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0 > time() - 3600) unless on (of_run) last_over_time((
-                    0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
-                    or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
-                  )[26h:5m] offset 1ms)
-              ))), "term", "less", "", "")
-      ) and group by (cluster, namespace, job, step, instance, shard) (last_over_time(parsewatch_items_total[5m]))
-  - record: instance:parsewatch_counts:period
-    labels:
-      counter: items
-    expr: |-
-      sum by (cluster, namespace, job, step, instance, shard) ((sum without (term) (
+      sum by (cluster, namespace, job, step, instance, shard, counter) ((sum without (term) (
             max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (
-              label_replace(last_over_time({__name__=~"parsewatch_(items)_total"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
+              label_replace(last_over_time({__name__=~"parsewatch_(calls|items|uncounted_calls)_total", result!~"raised|cancelled"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
               * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
-              or last_over_time(instance:parsewatch_counts:last_seen{counter=~"items"}[5m]) + 0
+              or last_over_time(instance:parsewatch_counts:last_seen{counter=~"calls|items|uncounted_calls", result!~"raised|cancelled"}[5m]) + 0
             )
             or label_replace(-1 * max by (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) (
                 last_over_time((
-                    label_replace(last_over_time({__name__=~"parsewatch_(items)_total"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
+                    label_replace(last_over_time({__name__=~"parsewatch_(calls|items|uncounted_calls)_total", result!~"raised|cancelled"}[5m]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
                     * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
-                    or last_over_time(instance:parsewatch_counts:last_seen{counter=~"items"}[27h]) + 0 and on (of_run) last_over_time((
+                    or last_over_time(instance:parsewatch_counts:last_seen{counter=~"calls|items|uncounted_calls", result!~"raised|cancelled"}[27h]) + 0 and on (of_run) last_over_time((
                         0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
                         or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
                       )[26h:5m]) == 1
                   )[15m:5m] offset 1ms)
-                or last_over_time(instance:parsewatch_counts:first_seen{counter=~"items"}[10m] offset -5m) + 0
+                or last_over_time(instance:parsewatch_counts:first_seen{counter=~"calls|items|uncounted_calls", result!~"raised|cancelled"}[10m] offset -5m) + 0
               ), "term", "before", "", "")
           ) > 0)
         * on (of_run) group_left (cluster, namespace, job, instance, shard) group by (of_run, cluster, namespace, job, instance, shard) (
@@ -344,8 +256,9 @@ groups:
                 0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
                 or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
               )[26h:5m] offset 1ms)
-          ))) or 0 * group by (cluster, namespace, job, step, instance, shard) (last_over_time(parsewatch_items_total[5m]))
+          ))) and on (cluster, namespace, job, step, instance, shard) last_over_time(parsewatch_items_total[5m])
   - record: instance:parsewatch_items_per_call:ratio1h
-    expr: sum without (counter) (sum_over_time(last_over_time(instance:parsewatch_counts:period{counter="items"}[4m59s])[1h:5m]))
-      / (sum without (counter) (sum_over_time(last_over_time(instance:parsewatch_counts:period{counter="counted_calls"}[4m59s])[1h:5m]))
+    expr: sum without (counter) (sum_over_time(last_over_time(instance:parsewatch_counts:period{counter="items"}[4m59s])[1h:5m])
+      or 0 * sum_over_time(last_over_time(instance:parsewatch_counts:period{counter="calls"}[4m59s])[1h:5m])) / (sum without
+      (counter) (sum_over_time(last_over_time(instance:parsewatch_counts:period{counter="calls"}[4m59s])[1h:5m]) or -sum_over_time(last_over_time(instance:parsewatch_counts:period{counter="uncounted_calls"}[4m59s])[1h:5m]))
       > 0)

@@ -56,7 +56,7 @@ def test_every_queried_name_exists():
     known = {metric.name + suffix for metric in METRICS for suffix in ("", "_bucket")}
     known |= {rule.get("record") for rule in RECORDS + ALERTS}
     counters = {name_of(metric) for metric in METRICS if f"{name_of(metric)}|" in RECORDS[0]["expr"]}
-    counters |= {"start", "counted_calls", "uncounted_calls"}
+    counters |= {"start", "uncounted_calls"}
     for path in [*ROOT.glob("alerts/r*/*"), *ROOT.glob("dashboards/*.json"), ROOT / "docs/alerts.md"]:
         text = path.read_text("utf-8").replace('\\"', '"')
         assert set(re.findall(r"(?:\w+:)?parsewatch_\w+(?::\w+)?", text)) <= known, path

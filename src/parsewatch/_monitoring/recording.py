@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from parsewatch._metrics import catalogue
 from parsewatch._metrics.ledger import DEFAULT_OBJECTIVE
 from parsewatch._monitoring import windows
-from parsewatch._monitoring.gain import FIRST_SEEN, LAST_SEEN, Runs
+from parsewatch._monitoring.gain import FIRST_SEEN, LAST_SEEN, Runs, name_of
 from parsewatch._monitoring.promql import ALLOWED, ANSWERS, SUM, Rule, Scope, record
 
 WINDOWS = tuple(windows.SECONDS)
@@ -19,6 +19,18 @@ _BY_STEP = (
     *(catalogue.DECISIONS, catalogue.QUERIES, catalogue.CLEANED, catalogue.CALLS),
 )
 _BY_INSTANCE = (catalogue.ITEMS, catalogue.UNCOUNTED)
+
+
+def _in_an_hour(counter: catalogue.Metric) -> str:
+    gains = f'{INSTANCE_GAIN}{{counter="{name_of(counter)}"}}'
+    return f"sum_over_time({windows.last_in_period(gains)}[1h:5m])"
+
+
+# By instance, and of the calls that have an item count.
+CALLS_IN_AN_HOUR = (
+    f"(sum without (counter) ({_in_an_hour(catalogue.CALLS)} or -{_in_an_hour(catalogue.UNCOUNTED)}) > 0)"
+)
+ITEMS_IN_AN_HOUR = f"sum without (counter) ({_in_an_hour(catalogue.ITEMS)} or 0 * {_in_an_hour(catalogue.CALLS)})"
 
 
 def rules(step: Scope) -> Iterator[Rule]:
@@ -103,20 +115,7 @@ def _ratios(step: Scope) -> Iterator[Rule]:
 def _yields(step: Scope) -> Iterator[Rule]:
     """The only rules that keep a series for each instance, and only for steps that count items."""
     instance = step.plus("instance", "shard")
-
-    def so_far(counter: catalogue.Metric, where: str = "") -> str:
-        return f"sum by ({instance}) {Runs(step).gain([counter], where)}"
-
-    calls = so_far(catalogue.CALLS, 'result!~"raised|cancelled"')
-    items, uncounted = map(so_far, _BY_INSTANCE)
-    has_items = f"group by ({instance}) (last_over_time(parsewatch_items_total[5m]))"
-    counted = f'sum without (term) (\n{calls}\nor label_replace(-1 * {uncounted}, "term", "less", "", "")\n)'
-    yield record(INSTANCE_GAIN, f"{counted} and {has_items}", counter="counted_calls")
-    yield record(INSTANCE_GAIN, f"{items} or 0 * {has_items}", counter="items")
-    yield record(ITEMS_PER_CALL, f"{in_an_hour('items')} / ({in_an_hour('counted_calls')} > 0)")
-
-
-def in_an_hour(counter: str) -> str:
-    """By instance."""
-    gains = f'{INSTANCE_GAIN}{{counter="{counter}"}}'
-    return f"sum without (counter) (sum_over_time({windows.last_in_period(gains)}[1h:5m]))"
+    gain = Runs(step).gain((catalogue.CALLS, *_BY_INSTANCE), 'result!~"raised|cancelled"')
+    has_items = f"on ({instance}) last_over_time({catalogue.ITEMS.name}[5m])"
+    yield record(INSTANCE_GAIN, f"sum by ({instance}, counter) {gain} and {has_items}")
+    yield record(ITEMS_PER_CALL, f"{ITEMS_IN_AN_HOUR} / {CALLS_IN_AN_HOUR}")

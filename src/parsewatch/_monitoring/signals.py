@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from parsewatch._monitoring.promql import ANSWERS, CALLS, Rule, Scope
-from parsewatch._monitoring.recording import ITEMS_PER_CALL, in_an_hour
+from parsewatch._monitoring.recording import CALLS_IN_AN_HOUR, ITEMS_IN_AN_HOUR, ITEMS_PER_CALL
 from parsewatch._monitoring.verdicts import Share, Verdict, beyond_chance, standing
 from parsewatch._monitoring.wording import PERCENT, STEP, Alerts
 
@@ -109,7 +109,7 @@ def _empty_results(alerts: Alerts) -> Iterator[Rule]:
 
 
 def _items(alerts: Alerts) -> Iterator[Rule]:
-    step, calls, items = alerts.step, in_an_hour("counted_calls"), in_an_hour("items")
+    step, calls, items = alerts.step, CALLS_IN_AN_HOUR, ITEMS_IN_AN_HOUR
 
     def falls_short(each_call: str, calls: str, least: str) -> str:
         return f"1 - {each_call} / {least} > 3 / sqrt({least} * ({calls} >= 10))"
