@@ -9,6 +9,7 @@ _MOST_SECONDS = 30
 
 _importers: list[int] = []
 _forkers: list[int] = []
+_is_hooked = False
 
 
 class _Importing:
@@ -26,12 +27,19 @@ importing = _Importing()
 
 def hold_forks_during_imports() -> None:
     """Call it once `logging` is imported. Then we wait before a fork takes its lock, which imports need."""
-    if hasattr(os, "register_at_fork"):
+    global _is_hooked
+    if hasattr(os, "register_at_fork") and not _is_hooked:
+        _is_hooked = True
         os.register_at_fork(
             before=lambda: _enter(_forkers, _importers),
             after_in_parent=lambda: _leave(_forkers),
-            after_in_child=_forkers.clear,
+            after_in_child=_forget_other_threads,
         )
+
+
+def _forget_other_threads() -> None:
+    _forkers.clear()
+    _importers[:] = [each for each in _importers if each == get_ident()]
 
 
 def _enter(own: list[int], others: list[int]) -> None:

@@ -47,20 +47,25 @@ def putting_off_sigterm() -> Iterator[None]:
 
 def is_interrupt(error: BaseException) -> bool:
     below = error.__traceback__ and error.__traceback__.tb_next
-    return below is not None and any(_is_signal_handler(frame) for frame, _ in traceback.walk_tb(below))
+    return below is not None and any(_handlers_arguments(frame) for frame, _ in traceback.walk_tb(below))
 
 
-def is_in_signal_handler() -> bool:
-    return any(_is_signal_handler(frame) for frame, _ in traceback.walk_stack(inspect.currentframe()))
+def is_handling(number: int) -> bool:
+    """Whether the application's handler for that signal is running."""
+    stack = traceback.walk_stack(inspect.currentframe())
+    return any(isinstance(each, int) and each == number for frame, _ in stack for each in _handlers_arguments(frame))
 
 
-def _is_signal_handler(frame: FrameType) -> bool:
-    # Known by being handed the frame that it interrupted, which holds even if it has since been uninstalled.
+def _handlers_arguments(frame: FrameType) -> list[object]:
+    """Empty unless it is a signal handler's.
+
+    That is known by being handed the frame that it interrupted, which holds even if it has since been uninstalled.
+    """
     code = frame.f_code
     if frame.f_back is None or (code.co_argcount < 2 and not code.co_flags & inspect.CO_VARARGS):
-        return False
+        return []
     names, rest, _, values = inspect.getargvalues(frame)
     arguments = [values.get(name) for name in names]
     if rest and isinstance(values.get(rest), tuple):
         arguments += values[rest]
-    return any(argument is frame.f_back for argument in arguments)
+    return arguments if any(argument is frame.f_back for argument in arguments) else []

@@ -1,6 +1,5 @@
 """The process-wide wiring: each step's meter, and the hooks that every event goes through."""
 
-import atexit
 import os
 import sys
 import time
@@ -11,6 +10,7 @@ from typing import Any, get_args
 
 from _parsewatch_boot.forks import hold_forks_during_imports
 from _parsewatch_boot.importing import ImportWatcher
+from parsewatch import _exiting
 from parsewatch._events import Answer, CallEnd, Event, Loss
 from parsewatch._export.counts import multiprocess_directory
 from parsewatch._export.exporter import Exporter
@@ -45,6 +45,7 @@ class Runtime:
         self._isolated: Ledger | None = None
         self._before_flush: Callable[[], None] = lambda: None
         self._is_capture_chosen = False
+        self._seconds_for_exit = FLUSH_SECONDS
         self._next_look = 0.0
         self._wire_hooks()
 
@@ -155,15 +156,23 @@ class Runtime:
         self.log, self._meters = UnreadableLog(), {}
         self._wire_hooks()
 
-    def at_exit(self, provider_too: bool = False) -> None:
+    def send_at_exit(self, provider_too: bool = False) -> None:
+        """It runs twice, since another exit handler may count more, or end the process at once."""
         with ignoring(Exception):
             if not self.export.is_wanted_at_exit():
                 return
         with ignoring(Exception), putting_off_sigterm():
             self._before_flush()  # Even if the settings that flush reads first are wrong.
-            self.flush(FLUSH_SECONDS, provider_too=provider_too, is_exit=True)
+            if self._seconds_for_exit > 0 and self.export.has_news():
+                started = time.monotonic()
+                self.flush(self._seconds_for_exit, provider_too=provider_too, is_exit=True)
+                self._seconds_for_exit -= time.monotonic() - started
+
+    def finish(self, provider_too: bool = False) -> None:
+        self.send_at_exit(provider_too)
         with ignoring(Exception):
-            self.export.at_exit()
+            if self.export.is_wanted_at_exit():
+                self.export.clear_up()
 
     def _wire_hooks(self) -> None:
         is_real = self._isolated is None
@@ -205,10 +214,8 @@ class Runtime:
         self.read_environment()
         if shared := multiprocess_directory():
             wills.carry_out(shared)  # The application may read it by itself, so only a successor can do this.
-        # A pool's children skip atexit, but run these.
-        for name in ("multiprocessing.util", "billiard.util"):
-            if name in sys.modules and self.export.family.employer:
-                sys.modules[name].Finalize(None, self.at_exit, kwargs={"provider_too": True}, exitpriority=0)
+        if self.export.family.employer:
+            _exiting.at_workers_exit(partial(self.send_at_exit, True), partial(self.finish, True))
 
 
 class _Guard:
@@ -232,7 +239,7 @@ def _apply(meter: StepMeter, expectations: Expectations, labels: Labels) -> None
 
 
 runtime = Runtime()
-atexit.register(runtime.at_exit)
+_exiting.at_exit(runtime.send_at_exit, runtime.finish)
 hold_forks_during_imports()  # First, so that it runs after `before_fork`, which waits for a lock that importers hold.
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=runtime.export.before_fork, after_in_child=runtime.after_fork)

@@ -1,4 +1,4 @@
-"""Counts stay exact while a process leaves its tree, and after it has."""
+"""Counts stay exact while a process ends, whatever else its exit runs."""
 
 from unittest import mock
 
@@ -8,49 +8,77 @@ from support.processes import finish, script
 
 from parsewatch._metrics import catalogue, store
 
-# An exit handler that is registered before the import runs after ours.
+# An exit handler that is registered before the import would run after ours.
 LATE = """
-import atexit, multiprocessing, subprocess, sys, prometheus_client
+import atexit, multiprocessing.util, os, signal, subprocess, sys, threading, time, prometheus_client
+fork = multiprocessing.get_context("fork")
 def show():
     print(prometheus_client.generate_latest().decode())
-def work():
+def work(delay=0):
+    time.sleep(delay)
     import parsewatch
     parsewatch.read("[1]")
-def child(*handlers):
-    subprocess.run([sys.executable, "-c", "import app; " + "; ".join(handlers)], check=True)
+def child(*calls):
+    subprocess.run([sys.executable, "-c", "from app import *; " + "; ".join(calls)], check=True)
+def leaves_a_thread():
+    work(), threading.Thread(target=work, args=[0.3]).start()
+def leaves_a_child():
+    work(), fork.Process(target=work, args=[0.3]).start()
+def in_a_worker(target):
+    (worker := fork.Process(target=target)).start(), worker.join()
+def sends_last():
+    work()
+    from parsewatch._runtime import runtime
+    [(delivery, _)] = runtime.export.outbox._open.values()
+    child("work()")
+    multiprocessing.util.Finalize(None, delivery.run, exitpriority=-10)
+if __name__ == "__main__":
+    {}
 """
 
 
 @pytest.mark.parametrize(
     ("main", "answers"),
     [
-        ("atexit.register(show), work(), child('app.work()')", 2),
-        ("work(), child('app.atexit.register(app.work)', 'app.work()'), show()", 3),
-        ("work(), child('app.atexit.register(app.prometheus_client.generate_latest)', 'app.work()'), show()", 2),
+        ("atexit.register(show), atexit.register(work), work(), child('work()')", 3),
+        ("work(), child('atexit.register(work)', 'work()'), show()", 3),
     ],
-    ids=["scraped", "counting", "a child scraped"],
+    ids=["its own", "a child's"],
 )
-def test_an_exit_handler_that_runs_after_ours(main, answers, tmp_path):
-    done = finish(script(tmp_path, f"{LATE}if __name__ == '__main__':\n    {main}"), cwd=tmp_path, TMPDIR=tmp_path)
+def test_an_earlier_exit_handler_is_in_the_registry(main, answers, tmp_path):
+    done = finish(script(tmp_path, LATE.format(main)), cwd=tmp_path, TMPDIR=tmp_path)
     assert Metrics(lambda: done.stdout).outcomes() == {"ok": answers}
     assert not list(tmp_path.glob("parsewatch-*"))
 
 
-def test_a_workers_send_after_its_exit_adds_nothing(tmp_path):
+@pytest.mark.parametrize(
+    "main",
+    [
+        "atexit.register(work), work()",
+        "atexit.register(os._exit, 0), work(), work()",
+        "leaves_a_child()",
+        "in_a_worker(leaves_a_child)",
+        "in_a_worker(leaves_a_thread)",
+        "in_a_worker(sends_last)",
+    ],
+)
+def test_the_last_send_has_all_that_is_counted_during_the_exit(main, tmp_path):
+    finish(script(tmp_path, LATE.format(main)), cwd=tmp_path, PARSEWATCH_TEXTFILE=tmp_path / "out.prom")
+    assert Metrics((tmp_path / "out.prom").read_text).outcomes() == {"ok": 2}
+
+
+def test_a_signal_handler_can_flush_in_the_middle_of_a_count(tmp_path):
     source = """
-    import multiprocessing, threading, time, parsewatch as pw
+    import os, parsewatch as pw
     from parsewatch._runtime import runtime
-    def work():
-        pw.read("[1]")
-        [(delivery, _)] = runtime.export.outbox._open.values()
-        threading.Thread(target=lambda: (time.sleep(0.5), delivery.run())).start()
-    (worker := multiprocessing.get_context("fork").Process(target=work)).start(), worker.join()
+    pw.read("[1]"), os.fork() or os._exit(0)
+    with runtime.export.counts().ledger.store.lock:
+        assert pw.flush()
     """
     finish(script(tmp_path, source), PARSEWATCH_TEXTFILE=tmp_path / "out.prom")
-    assert Metrics((tmp_path / "out.prom").read_text).outcomes() == {"ok": 1}
 
 
-@pytest.mark.parametrize("change", ["write_to", "take_back_from", "stop_writing_to"])
+@pytest.mark.parametrize("change", ["write_to", "take_back_from", "close"])
 def test_counts_that_move_during_a_read_are_in_it_once(change, tmp_path):
     counts, merge = store.Store(), store.MultiProcessCollector.merge
     counts.updater(catalogue.ITEMS, ("step",))(3)
@@ -59,7 +87,7 @@ def test_counts_that_move_during_a_read_are_in_it_once(change, tmp_path):
 
     def merge_and_move(files):
         merged = merge(files)
-        getattr(counts, change)(tmp_path)
+        counts.close() if change == "close" else getattr(counts, change)(tmp_path)
         return merged
 
     with mock.patch.object(store.MultiProcessCollector, "merge", merge_and_move):

@@ -509,7 +509,9 @@ def with_handler(handler, then=lambda old: None):
         work()
     then(old)
 def restores():
-    with_handler(print, lambda old: signal.signal(signal.SIGTERM, old))
+    signal.signal(signal.SIGALRM, lambda *_: signal.signal(signal.SIGTERM, signal.SIG_DFL))
+    with_handler(print, lambda old: signal.raise_signal(signal.SIGALRM))
+    return os._exit  # It can still be pickled.
 def raises_again():
     def handler(number, _):
         signal.signal(number, signal.SIG_DFL), os.kill(os.getpid(), number), print("alive", flush=True)

@@ -88,7 +88,7 @@ def run(
         click.echo(printable(f"Error: cannot run {command[0]}: {error.strerror}{hint}"), err=True)
         parent.end_as(127 if isinstance(error, FileNotFoundError) else 126)
     snapshot = _final_counts()
-    runtime.at_exit()
+    runtime.finish()
     summary = of_snapshot(snapshot)
     complaints = [] if status or fail_under is None else _shortfalls(summary, fail_under)
     with suppress(OSError):  # A closed stderr must not change the exit status.

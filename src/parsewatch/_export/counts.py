@@ -11,7 +11,7 @@ from parsewatch._events import Event
 from parsewatch._export import directories, lineage
 from parsewatch._export.directories import Directory, Place
 from parsewatch._export.role import Family, Role, key_of
-from parsewatch._interrupts import ignoring, pass_interrupt
+from parsewatch._interrupts import pass_interrupt
 from parsewatch._metrics import wills
 from parsewatch._metrics.ledger import Ledger
 from parsewatch._metrics.slots import FILES, UNREPORTED_FILES
@@ -38,8 +38,6 @@ class Counts:
         """What is to be counted if this process is killed, for each directory that outlives it."""
         self.has_left = False
         """From then on its directories may be gone, and the counts of others with them."""
-        self.last_sum: Snapshot | None = None
-        """What it read as it left, if others had counts to add."""
         self._family = family
         self._started_at = time.time()
         self._has_warned = False
@@ -99,6 +97,10 @@ class Counts:
         paths = (directory.path, *others) if directory else others
         return self.read(*paths, pattern=UNREPORTED_FILES if is_for_opentelemetry else FILES)
 
+    def peek(self) -> Snapshot:
+        """The sum that it serves, with no mark that it was exported."""
+        return self.read(*filter(None, [self.role.reads.find()]))
+
     def read(self, *paths: Path, pattern: str = FILES) -> Snapshot:
         for path in paths:
             wills.carry_out(path)
@@ -122,26 +124,24 @@ class Counts:
 
     def close(self) -> None:
         """It changes no file and takes no lock, so that a forked child can call it."""
+        self.has_left = True
         self._store.close()
-        self._let_go()
-
-    def leave(self) -> None:
-        """What is counted later, as by another exit handler, is still written to the directories that others keep."""
-        with self._store.lock:
-            self.has_left = True
-            with ignoring(OSError):
-                self.last_sum = self.read(path) if (path := self.role.reads.find()) else None
-            for directory in self._let_go():
-                self._remove_if_unwanted(directory)
-            directories.sweep(self._family.own_place, is_leaving=True)
-
-    def _let_go(self) -> list[Directory]:
-        joined, self.joined, kept, self.wills = list(self.joined.values()), {}, self.wills, {}
-        for directory in joined:
+        joined, self.joined, kept, self.wills = self.joined, {}, self.wills, {}
+        for directory in joined.values():
             directory.close()
         for will in kept.values():
             will.close()
-        return joined
+
+    def leave(self) -> None:
+        joined = list(self.joined.values())
+        with self._store.lock:
+            self.close()
+        for directory in filter(self._is_unwanted, joined):
+            directories.remove_if_unused(directory.path)
+        directories.sweep(self._family.own_place, is_leaving=True)
+
+    def has_to_clear_up(self) -> bool:
+        return self._family.own_place.has_any() or any(map(self._is_unwanted, list(self.joined.values())))
 
     def _left_by(self, role: Role) -> list[Directory]:
         kept = {place[:2] for place in (*role.writes, self._family.own_place)}
@@ -153,16 +153,15 @@ class Counts:
             self.wills = {path: each for path, each in self.wills.items() if each is not will}
             will.revoke()
         directory.close()
-        self._remove_if_unwanted(directory)
+        if self._is_unwanted(directory):
+            directories.remove_if_unused(directory.path)
 
-    def _remove_if_unwanted(self, directory: Directory) -> None:
+    def _is_unwanted(self, directory: Directory) -> bool:
         """An ancestor that has parsewatch removes it itself, and a worker's successor goes on with it."""
         identity, employer = directory.place.identity, self._family.employer
         is_a_servers = employer is not None and employer.identity == identity and not employer.has_parsewatch
         is_wanted = identity != self._family.me.identity and lineage.is_alive(identity)
-        if not is_wanted or (is_a_servers and not lineage.may_have_a_successor()):
-            self._store.stop_writing_to(directory.path)
-            directories.remove_if_unused(directory.path)
+        return not is_wanted or (is_a_servers and not lineage.may_have_a_successor())
 
     def _warn_of_storage(self, error: OSError) -> None:
         if not self._has_warned:

@@ -4,7 +4,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prometheus_client import REGISTRY, CollectorRegistry
 from prometheus_client.multiprocess import MultiProcessCollector
@@ -27,6 +27,11 @@ if TYPE_CHECKING:
     from parsewatch._export.otel import Bridge
 
 _NO_OPENTELEMETRY = "cannot use OpenTelemetry; parsewatch needs opentelemetry-api 1.30 or newer"
+
+
+class _LastSums(NamedTuple):
+    served: Snapshot
+    for_provider: Snapshot
 
 
 class Exporter:
@@ -61,7 +66,8 @@ class Exporter:
         self._keys: set[str] | None = None
         """The exports for which the role was decided."""
         self._chosen_keys: set[str] = set()
-        self._at_exit: Snapshot | None = None
+        self._at_exit: _LastSums | None = None
+        self._last_peek: Snapshot | None = None
         self._is_scraped = False
 
     @property
@@ -104,7 +110,6 @@ class Exporter:
         self.registry = registry
         self.outbox.close()
         self.counts().leave()
-        self.counts().close()
         self._counts = self._keys = None
         self.refresh()
 
@@ -152,7 +157,7 @@ class Exporter:
         if shared := multiprocess_directory():
             return counts.read(shared)
         snapshot = counts.snapshot(counts.role.reads)
-        return counts.last_sum or snapshot  # Only now, since it may have left meanwhile.
+        return self._at_exit.served if self._at_exit else snapshot  # Only now, since it may have left meanwhile.
 
     def before_fork(self) -> None:
         """A worker's own /metrics has to show our counts too."""
@@ -177,12 +182,18 @@ class Exporter:
         """A process that has counted nothing may still have to send, or clear away, its descendants' counts."""
         return self.has_started or self.family.own_place.has_any()
 
-    def at_exit(self) -> None:
-        """What the descendants counted is kept for a meter provider that shuts down after us."""
-        if self._at_exit is None:
-            self._at_exit = self._for_provider() if self.telemetry.provider else {}
+    def has_news(self) -> bool:
+        """Whether a count has changed since this was last asked."""
+        before, self._last_peek = self._last_peek, self.counts().peek()
+        return self._last_peek != before
+
+    def clear_up(self) -> None:
+        """At exit. The sums are kept for threads that still read them, since the directories go."""
+        counts = self.counts()
+        if self._at_exit is None and counts.has_to_clear_up():
+            self._at_exit = _LastSums(counts.peek(), self._for_provider() if self.telemetry.provider else {})
             self.outbox.close()
-            self.counts().leave()
+            counts.leave()
 
     def _start(self, first: role.Role) -> None:
         self._counts = Counts(self._max_rules, self.family, first)
@@ -202,17 +213,15 @@ class Exporter:
             counts.take(new)
         else:
             counts.leave()
-            counts.close()
             self._start(new)
 
     def _for_provider(self) -> Snapshot:
-        if self._at_exit is not None:
-            return self._at_exit
         self.refresh()
         counts = self.counts()
-        return (
-            {} if PROVIDER in counts.role.above else counts.snapshot(self.family.own_place, is_for_opentelemetry=True)
-        )
+        if PROVIDER in counts.role.above:
+            return {}
+        snapshot = counts.snapshot(self.family.own_place, is_for_opentelemetry=True)
+        return self._at_exit.for_provider if self._at_exit else snapshot
 
     def _scrape(self) -> Snapshot:
         try:

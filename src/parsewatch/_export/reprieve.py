@@ -11,12 +11,13 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from functools import wraps
 from multiprocessing.util import Finalize
 from pathlib import Path
 from typing import Any, NoReturn
 
 from parsewatch._export.lineage import is_alive
-from parsewatch._interrupts import ignoring, is_in_signal_handler
+from parsewatch._interrupts import ignoring, is_handling
 from parsewatch._threads import start_thread
 
 _SUFFIX = ".sigterm"
@@ -34,27 +35,32 @@ class Reprieve:
         # `signal.signal` calls on this, by whichever name the program imported that.
         signals: Any = sys.modules["_signal"]
         self._set_handler, signals.signal = signals.signal, self._on_new_handler
-        self._exit, os._exit = os._exit, self._on_exit
+        os._exit = self._sending_first(os._exit)  # type: ignore[assignment]
         start_thread(self._wait, "parsewatch-reprieve")
         os.register_at_fork(after_in_child=self._give_up)
-        Finalize(None, self._withdraw, exitpriority=-1)
+        Finalize(None, self._withdraw, exitpriority=-2)
         self._take_signal()
 
     def _on_new_handler(self, number: int, handler: object) -> object:
         previous = self._set_handler(number, handler)
         if number == signal.SIGTERM and self._is_open and _is_signal_unused():
-            if is_in_signal_handler():  # It has cleaned up, and may be about to die of the signal after all.
+            if is_handling(signal.SIGTERM):  # It has cleaned up, and may be about to die of the signal after all.
                 self._send_from_handler()
             else:
                 self._take_signal()
         return previous
 
-    def _on_exit(self, status: int) -> NoReturn:
-        try:
-            if self._is_open and is_in_signal_handler():
-                self._send_from_handler()
-        finally:
-            self._exit(status)
+    def _sending_first(self, exit_now: Callable[[int], NoReturn]) -> Callable[[int], NoReturn]:
+        @wraps(exit_now)
+        def send_and_exit(status: int) -> NoReturn:
+            try:
+                if self._is_open and is_handling(signal.SIGTERM):
+                    self._send_from_handler()
+            finally:
+                exit_now(status)
+
+        send_and_exit.__module__ = "os"  # Where pickle looks for it.
+        return send_and_exit
 
     def _send_from_handler(self) -> None:
         """In our own thread, since the code that the handler interrupted may hold a lock."""

@@ -4,6 +4,7 @@ import threading
 import time
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import accumulate
 from pathlib import Path
 
@@ -29,6 +30,7 @@ class Store:
         self.lock = threading.RLock()
         self._on_failure = on_failure
         self._flagged_at = 0.0
+        self._moves_begun = self._moves_ended = 0
         self._slots: dict[Path, Slot | None] = {}
         self._is_reported: dict[Path, bool] = {}
         self._left: set[Path] = set()
@@ -45,7 +47,7 @@ class Store:
 
     def write_to(self, directory: Path, *, is_reported: bool = False) -> None:
         """Everything so far, and from now on."""
-        with self.lock:
+        with self._moving():
             if self._is_reported.get(directory, is_reported) != is_reported:
                 self.take_back_from(directory)
             if directory not in self._slots:
@@ -54,7 +56,7 @@ class Store:
                     self._place(cell, directory)
 
     def take_back_from(self, directory: Path) -> None:
-        with self.lock:
+        with self._moving():
             for cell in self._all_cells():
                 if (place := cell.places.pop(directory, None)) and cell.metric.kind != "gauge":
                     file, key, earlier = place
@@ -62,32 +64,24 @@ class Store:
             if slot := self._slots.pop(directory, None):
                 slot.close()
 
-    def stop_writing_to(self, directory: Path) -> None:
-        """It takes no lock, so that a forked child can call it."""
-        if slot := self._slots.get(directory):
-            self._left.add(directory)
-            for cell in self._all_cells():
-                cell.places.pop(directory, None)
-            slot.close()
-        self._slots.pop(directory, None)
-
     def close(self) -> None:
-        for directory in list(self._slots):
-            self.stop_writing_to(directory)
+        """It takes no lock, so that a forked child can call it."""
+        slots, self._slots = self._slots, {}
+        self._left |= {directory for directory, slot in slots.items() if slot}
+        for cell in self._all_cells():
+            cell.places = {}
+        for slot in filter(None, slots.values()):
+            slot.close()
 
     def snapshot(self, directories: Sequence[Path] = (), pattern: str = FILES) -> Snapshot:
         """Our counts, added to those of every other process that wrote to the directories."""
-        while True:
-            ours = self._written_to()
-            files = [str(path) for directory in directories for path in directory.glob(pattern)]
-            written = {family.name: family.samples for family in MultiProcessCollector.merge(files)}
-            snapshot = {
-                metric: _merged(metric, self._unwritten(metric, set(directories)), written.get(family, []))
-                for family, metric in BY_FAMILY.items()
-            }
-            # Had our counts moved into the files or out of them meanwhile, it would hold them twice or not at all.
-            if self._written_to() == ours:
-                return snapshot
+        moves_before = self._moves_ended
+        snapshot = self._sum(directories, pattern)
+        # Not under the lock at first, since a signal handler that flushes may have interrupted its holder.
+        if self._moves_begun == moves_before:
+            return snapshot
+        with self.lock:
+            return self._sum(directories, pattern)
 
     def flag_failure(self) -> None:
         if time.time() - self._flagged_at > _FLAG_SECONDS / 10:
@@ -96,9 +90,23 @@ class Store:
                 with ignoring(OSError):
                     (directory / _FAILURE_FLAG).touch()
 
-    def _written_to(self) -> dict[Path, bool]:
+    @contextmanager
+    def _moving(self) -> Iterator[None]:
+        """A sum that is read while our counts move into files or out of them has them twice or not at all."""
         with self.lock:
-            return {directory: self._is_reported[directory] for directory in self._slots}
+            self._moves_begun += 1
+            try:
+                yield
+            finally:
+                self._moves_ended += 1
+
+    def _sum(self, directories: Sequence[Path], pattern: str) -> Snapshot:
+        files = [str(path) for directory in directories for path in directory.glob(pattern)]
+        written = {family.name: family.samples for family in MultiProcessCollector.merge(files)}
+        return {
+            metric: _merged(metric, self._unwritten(metric, set(directories)), written.get(family, []))
+            for family, metric in BY_FAMILY.items()
+        }
 
     def _all_cells(self) -> list["_Cell"]:
         return [cell for cells in self._cells.values() for cell in list(cells.values())]
