@@ -15,8 +15,8 @@ groups:
     expr: |-
       last_over_time(((
             label_replace(last_over_time({__name__=~"parsewatch_(answers|unreadable_answers|nothing_kept|field_errors|requests|amplified_calls|raised_after_understood|stage_in|stage_out|decisions|distance_queries|display_cleaned|calls|items|uncounted_calls)_total"}[1s]) > 0, "counter", "$1", "__name__", "parsewatch_(.*)_total")
-            * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[1s]) == max_over_time(parsewatch_start_timestamp_seconds[1s])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
-            or label_replace((min_over_time(parsewatch_start_timestamp_seconds[1s]) == max_over_time(parsewatch_start_timestamp_seconds[1s])) * ignoring (of_run) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[1s]) == max_over_time(parsewatch_start_timestamp_seconds[1s])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"), "counter", "start", "", "")
+            * ignoring (of_run, counter, decision, error, field, model, outcome, prompt_version, recovered, result, rule, spread, stage, step, understood, exported_decision, exported_error, exported_field, exported_model, exported_outcome, exported_prompt_version, exported_recovered, exported_result, exported_rule, exported_spread, exported_stage, exported_step, exported_understood) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[1s]) == max_over_time(parsewatch_start_timestamp_seconds[1s]) < time() - 3600), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
+            or label_replace((min_over_time(parsewatch_start_timestamp_seconds[1s]) == max_over_time(parsewatch_start_timestamp_seconds[1s]) < time() - 3600) * ignoring (of_run) group_left (of_run) label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[1s]) == max_over_time(parsewatch_start_timestamp_seconds[1s]) < time() - 3600), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"), "counter", "start", "", "")
           ) unless on (of_run) label_join(count_values without () ("of_run", last_over_time(parsewatch_start_timestamp_seconds[10m] offset 1s)), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))[2m:1s])
       unless on (of_run) (
         label_join(count_values without () ("of_run",
@@ -65,11 +65,11 @@ groups:
                     )[15m:5m] offset 1ms)
                   or last_over_time(instance:parsewatch_counts:first_seen{counter="start"}[10m] offset -5m) + 0
                   or (label_join(count_values without () ("of_run",
-                        last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
-                        or last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 12 * 3600 and ignoring (step) last_over_time(parsewatch_last_unreadable_timestamp_seconds[5m]) > time() - 3600
-                        or last_over_time(parsewatch_start_timestamp_seconds[5m]) and last_over_time(push_time_seconds[5m]) > time() - 3600
+                        last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3900
+                        or last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 12 * 3900 and ignoring (step) last_over_time(parsewatch_last_unreadable_timestamp_seconds[5m]) > time() - 3900
+                        or last_over_time(parsewatch_start_timestamp_seconds[5m]) and last_over_time(push_time_seconds[5m]) > time() - 3900
                       ), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
-                    or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0 > time() - 3600) unless on (of_run) last_over_time((
+                    or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0 > time() - 3900) unless on (of_run) last_over_time((
                       0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
                       or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
                     )[26h:5m] offset 1ms)
@@ -248,11 +248,11 @@ groups:
               )[15m:5m] offset 1ms)
             or last_over_time(instance:parsewatch_counts:first_seen{counter="start"}[10m] offset -5m) + 0
             or (label_join(count_values without () ("of_run",
-                  last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3600
-                  or last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 12 * 3600 and ignoring (step) last_over_time(parsewatch_last_unreadable_timestamp_seconds[5m]) > time() - 3600
-                  or last_over_time(parsewatch_start_timestamp_seconds[5m]) and last_over_time(push_time_seconds[5m]) > time() - 3600
+                  last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 3900
+                  or last_over_time(parsewatch_start_timestamp_seconds[5m]) > time() - 12 * 3900 and ignoring (step) last_over_time(parsewatch_last_unreadable_timestamp_seconds[5m]) > time() - 3900
+                  or last_over_time(parsewatch_start_timestamp_seconds[5m]) and last_over_time(push_time_seconds[5m]) > time() - 3900
                 ), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard")
-              or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0 > time() - 3600) unless on (of_run) last_over_time((
+              or last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0 > time() - 3900) unless on (of_run) last_over_time((
                 0 * group by (of_run) (label_join(count_values without () ("of_run", min_over_time(parsewatch_start_timestamp_seconds[5m]) == max_over_time(parsewatch_start_timestamp_seconds[5m])), "of_run", " ", "of_run", "cluster", "namespace", "job", "instance", "shard"))
                 or group by (of_run) (last_over_time(instance:parsewatch_counts:last_seen{counter="start"}[5m]) + 0)
               )[26h:5m] offset 1ms)

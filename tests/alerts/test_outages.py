@@ -24,7 +24,9 @@ class Case(NamedTuple):
     every: int = 30
     minutes: int = 55
     scrape_seconds: float = 15
-    first_runs_hours: int = 0
+    are_writes_late: bool = False
+    """A rule then reads what those above it wrote an evaluation earlier."""
+    first_runs_hours: float = 0
     """Its age at the beginning. What an old run has counted when it is first seen is no gain."""
 
 
@@ -53,7 +55,7 @@ def evaluated(directory, case):
                 count = scraped[start, model] = 1 + min(tick, ticks[-1] - a_minute) - start
                 values(f'parsewatch_answers_total{{job="app",instance="a",step="s",model="{model}"}}')[tick] = count
             if history is None:
-                history = sum(scraped.values()) if case.first_runs_hours and start == 0 else 0
+                history = sum(scraped.values()) if case.first_runs_hours >= 1 and start == 0 else 0
 
     rules = [
         {**rule, "expr": f"(\n{rule['expr']}\n) unless on () rules_down == 1"}
@@ -64,7 +66,7 @@ def evaluated(directory, case):
     queries = f"max_over_time(sum({counted()})[1h:15s])", f"sum({counted()})", UNSEEN
     most, last, unseen = promtool.run(
         directory,
-        [{"name": "counts", "rules": rules}],
+        [{"name": "counts", "rules": rules[:: -1 if case.are_writes_late else 1]}],
         series,
         [(case.minutes, each) for each in queries],
         every=case.every,
@@ -87,6 +89,7 @@ cases = st.builds(
     every=st.sampled_from([30, 35, 60]),
     minutes=st.just(55),
     scrape_seconds=st.just(15),
+    are_writes_late=st.just(False),
     first_runs_hours=st.sampled_from([0, 20]),
 )
 
@@ -152,4 +155,16 @@ def test_an_old_process_is_counted_from_its_first_scrape(tmp_path, case):
 def test_runs_that_are_scraped_seconds_apart_add_up(tmp_path, has_staleness_markers):
     case = Case((92, 93, 96, 149, 151), has_staleness_markers=has_staleness_markers, minutes=9, scrape_seconds=2)
     scraped, *counts = evaluated(tmp_path, case)
+    assert counts == [scraped, scraped, False]
+
+
+@pytest.mark.parametrize("hours", [0, 20])
+def test_late_writes_change_no_count(tmp_path, hours):
+    case = Case((7, 19), out_of_sight=(0, 2), minutes=14, are_writes_late=True, first_runs_hours=hours)
+    scraped, *counts = evaluated(tmp_path, case)
+    assert counts == [scraped, scraped, False]
+
+
+def test_a_process_that_turns_an_hour_old_just_after_it_is_first_seen_is_counted_whole(tmp_path):
+    scraped, *counts = evaluated(tmp_path, Case(out_of_sight=(0, 2), minutes=11, first_runs_hours=0.98))
     assert counts == [scraped, scraped, False]

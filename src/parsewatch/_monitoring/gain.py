@@ -19,6 +19,8 @@ _SAME_TARGET = f"ignoring ({_SERIES})"
 _START_TIME = 'counter="start"'
 # The end of the period before, also where one ends just now.
 _EARLIER = " offset 1ms"
+# A run that is news at first sight has to stay so until the period ends, so `gain` allows five minutes more.
+_OLD_SECONDS = 3600
 
 
 class Runs:
@@ -30,7 +32,8 @@ class Runs:
     def gain(self, counters: Sequence[Metric], where: str = "") -> str:
         """Since the period began. The label `counter` names the counter."""
         recalled = f'counter=~"{"|".join(map(name_of, counters))}"{where and ", "}{where}'
-        sampled, run = self._counts(counters, where, "5m"), self._named(_only_start("5m"))
+        run = self._named(_only_start("5m"))
+        sampled = self._counts(counters, where, "5m", run)
         return f"""((sum without (term) (
     max by ({_SERIES}) (
     {sampled}
@@ -47,17 +50,18 @@ class Runs:
     and on (of_run) (
     {self._before(run, _START_TIME)}
     or {_history(_START_TIME)}
-    or ({self._news()}) unless on (of_run) {self._is_set_aside(_EARLIER)}
+    or ({self._news(_OLD_SECONDS + 300)}) unless on (of_run) {self._is_set_aside(_EARLIER)}
 )))"""
 
     def history(self, counters: Sequence[Metric]) -> str:
         """The first counts that we see of an old process. Only what it adds to them is gained."""
+        old_start = f"{_only_start('1s')} < time() - {_OLD_SECONDS}"
         return f"""
 last_over_time(((
-    {self._each_sample(counters)}
+    {self._each_sample(counters, old_start)}
 ) unless on (of_run) {self._named(f"last_over_time({START.name}[10m] offset 1s)")})[2m:1s])
 unless on (of_run) (
-    {self._news()}
+    {self._news(_OLD_SECONDS)}
     or {self._is_set_aside(" offset 3m")}
 )"""
 
@@ -65,7 +69,7 @@ unless on (of_run) (
         """The last counts of a run that the raw series will not give: another has its target, or it has gone."""
         return f"""
 last_over_time((
-    {self._each_sample(counters)}
+    {self._each_sample(counters, _only_start("1s"))}
 )[6m:1s])
 unless {_SAME_TARGET} ({_only_start("6m")} and last_over_time({START.name}[150s]))"""
 
@@ -80,18 +84,18 @@ unless {_SAME_TARGET} ({_only_start("6m")} and last_over_time({START.name}[150s]
     # Two runs under one name were sampled within a second.
     or max_over_time(changes({START.name}[999ms])[2m:1s]) > 0"""
 
-    def _each_sample(self, counters: Sequence[Metric]) -> str:
+    def _each_sample(self, counters: Sequence[Metric], start: str) -> str:
         """For a subquery whose step is so short that it holds one run."""
-        start = _only_start("1s")
-        named_start = f"({start}) * ignoring (of_run) group_left (of_run) {self._named(start)}"
-        return f'{self._counts(counters, "", "1s")}\nor label_replace({named_start}, "counter", "start", "", "")'
+        run = self._named(start)
+        return f"""{self._counts(counters, "", "1s", run)}
+    or label_replace(({start}) * ignoring (of_run) group_left (of_run) {run}, "counter", "start", "", "")"""
 
-    def _counts(self, counters: Sequence[Metric], where: str, span: str) -> str:
-        """Those that are not zero, of each process that had one run in that span."""
+    def _counts(self, counters: Sequence[Metric], where: str, span: str, run: str) -> str:
+        """Those that are not zero, of each process that had only that `run` in the span."""
         series = f'{{__name__=~"{PREFIX}({"|".join(map(name_of, counters))})_total"{where and ", "}{where}}}'
         counts = f"last_over_time({series}[{span}]) > 0"
         return f"""label_replace({counts}, "counter", "$1", "__name__", "{PREFIX}(.*)_total")
-    * {_SAME_TARGET} group_left (of_run) {self._named(_only_start(span))}"""
+    * {_SAME_TARGET} group_left (of_run) {run}"""
 
     def _before(self, sampled: str, recalled: str) -> str:
         """Prometheus may have been down, so raw samples are looked for further back. A day of them is too dear."""
@@ -100,12 +104,12 @@ unless {_SAME_TARGET} ({_only_start("6m")} and last_over_time({START.name}[150s]
     or {_recalled(recalled, "27h")} and on (of_run) {self._is_set_aside()} == 1
 )[15m:5m]{_EARLIER})"""
 
-    def _news(self) -> str:
+    def _news(self, seconds: int) -> str:
         """An old process that we see for the first time brings old counts, unless it is a job that just reported."""
-        start, hour_ago = f"last_over_time({START.name}[5m])", "time() - 3600"
+        start, hour_ago = f"last_over_time({START.name}[5m])", f"time() - {seconds}"
         latest = f"""
     {start} > {hour_ago}
-    or {start} > time() - 12 * 3600 and ignoring (step) last_over_time({LAST_UNREADABLE.name}[5m]) > {hour_ago}
+    or {start} > time() - 12 * {seconds} and ignoring (step) last_over_time({LAST_UNREADABLE.name}[5m]) > {hour_ago}
     or {start} and last_over_time(push_time_seconds[5m]) > {hour_ago}
 """
         return f"{self._named(latest)}\nor {_recalled(_START_TIME, '5m')} > {hour_ago}"
