@@ -53,9 +53,10 @@ _of_task: ContextVar[Origin | None] = ContextVar("parsewatch.origin", default=No
 def origin(*, with_places: bool = True) -> Origin:
     places: list[Place] = []
     frame: FrameType | None = sys._getframe()
-    top, carried = _top_of_task(), None
+    task, carried, carrier = current_task(), None, _run_carried.__code__
+    top = getattr(task.get_coro(), "cr_frame", None) if task else None
     while frame is not None:
-        if frame.f_code is _run_carried.__code__:
+        if frame.f_code is carrier:
             carried = frame.f_locals["carried"]
             break
         name = frame.f_globals.get("__name__")
@@ -141,11 +142,10 @@ def _run_carried(carried: Origin, function: Function, /, *args: Any, **kwargs: A
 _NO_CALL: ContextVar[None] = ContextVar("parsewatch.no_call", default=None)
 
 
-def _top_of_task() -> FrameType | None:
+def current_task() -> Any:
     asyncio: Any = sys.modules.get("asyncio")
-    loop = asyncio._get_running_loop() if hasattr(asyncio, "current_task") else None
-    task = asyncio.current_task(loop) if loop else None
-    return getattr(task.get_coro(), "cr_frame", None) if task else None
+    loop = asyncio._get_running_loop() if hasattr(asyncio, "current_task") else None  # It may be half imported.
+    return asyncio.current_task(loop) if loop else None
 
 
 def _add(places: list[Place], place: Place) -> None:

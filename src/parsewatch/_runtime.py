@@ -104,6 +104,10 @@ class Runtime:
         return answer._replace(span=None, content=None)
 
     def emit(self, event: Event) -> None:
+        try:
+            RECORDERS[type(event)](event, self._meters.get(event.step) or self.meter(event.step))
+        except Exception as error:
+            self.problem("internal_error", "cannot count", error)
         for hook, failure in self._hooks[type(event)]:
             try:
                 hook(event)
@@ -177,18 +181,14 @@ class Runtime:
     def _wire_hooks(self) -> None:
         is_real = self._isolated is None
         sinks = [(partial(tell_sink, sink), "a sink raised") for sink in self._sinks]
-        count = self._count, "cannot count"
         log = [(self.log.write, "cannot log an answer")] if is_real else []
         capture = [(self.capture.complete, "cannot capture an answer")] if self.capture else []
         self._hooks = {
-            **dict.fromkeys(get_args(Event), (count,)),
-            Loss: (count, *([(self._note_loss, "cannot send a loss")] if is_real else [])),
-            Answer: (count, *log, *sinks),
-            CallEnd: (count, (self._observe_duration, "cannot use OpenTelemetry"), *capture, *sinks),
+            **dict.fromkeys(get_args(Event), ()),
+            Loss: ((self._note_loss, "cannot send a loss"),) if is_real else (),
+            Answer: (*log, *sinks),
+            CallEnd: ((self._observe_duration, "cannot use OpenTelemetry"), *capture, *sinks),
         }
-
-    def _count(self, event: Event) -> None:
-        RECORDERS[type(event)](event, self._meters.get(event.step) or self.meter(event.step))
 
     def _note_loss(self, loss: Loss) -> None:
         if loss.is_recovered:

@@ -8,7 +8,7 @@ import pytest
 from support.processes import ROOT, finish, script
 
 LAYERS = [
-    {"_events", "_interrupts", "_forking", "_threads", "_files", "_exiting"},
+    {"_events", "_interrupts", "_forking", "_threads", "_files", "_imports", "_exiting"},
     {"_log"},
     {"_fixtures", "_receipts"},
     {"_reading"},

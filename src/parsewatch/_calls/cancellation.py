@@ -3,7 +3,8 @@
 import time
 from typing import Any
 
-from parsewatch._calls.owners import current_task, timer_of
+from _parsewatch_boot.stacks import current_task
+from parsewatch._calls.owners import timer_of
 
 # A race is called off as soon as it is won. A deadline comes after a wait.
 PROMPT_SECONDS = 0.05

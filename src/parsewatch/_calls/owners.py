@@ -1,12 +1,11 @@
 """The task or thread that an attempt was made in."""
 
-import sys
 import threading
 import weakref
 from contextvars import ContextVar
 from typing import Any
 
-from parsewatch._interrupts import pass_interrupt
+from _parsewatch_boot.stacks import current_task
 
 Owner = weakref.ref[Any]
 """Weak, since a task holds its result."""
@@ -25,15 +24,6 @@ def current_owner() -> Owner:
     while task is not None and (timer := timer_of(task)) is not None and (waking := _callbacks(timer)):
         task = getattr(waking[0], "__self__", None)
     return weakref.ref(task or errand.get() or threading.current_thread())
-
-
-def current_task() -> Any:
-    asyncio = sys.modules.get("asyncio")
-    try:
-        return asyncio.current_task(asyncio.get_running_loop()) if asyncio else None
-    except (RuntimeError, AttributeError) as error:  # No loop is running, or asyncio is still being imported.
-        pass_interrupt(error)
-        return None
 
 
 def timer_of(task: Any) -> Any:

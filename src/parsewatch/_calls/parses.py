@@ -143,11 +143,12 @@ def _match(attempt: Attempt, heard: Heard, given: Wording) -> _Match | None:
     """The text has to stand in the answer and be half of it, or its value; or else be a piece that tells something."""
     found = None
     for part, wording in enumerate(attempt.wordings):
-        if not (given.letters in wording.letters if given.letters else given.text == wording.text):
+        is_same = given.text == wording.text
+        if not (is_same or (given.letters and given.letters in wording.letters)):
             continue
         is_disputed = heard.is_valid is not None and (heard.is_failure or _has_refusals(attempt))
         piece = pieces_of(wording).get(given.letters) if is_disputed else None
-        is_most = 2 * len(given.letters) >= len(wording.letters) or given.key == wording.key
+        is_most = is_same or 2 * len(given.letters) >= len(wording.letters) or given.key == wording.key
         if is_most and not attempt.is_in_flight and not (piece and piece.entries > 1):
             found = _Match(attempt, part, True)
         elif found is None and (piece is not None or _tells_something(attempt, heard, given, wording)):

@@ -121,5 +121,10 @@ class Index:
 
     def likely(self, handed: Wording) -> Iterator[Attempt]:
         """Those with its wording, and then the newest of all, of which it may be a piece."""
-        yield from (alike := self.alike(handed))
+        # Most often it is the very text that came last, and the search ends before anything has to be filed.
+        last = [
+            each for each in islice(reversed(self._unfiled), 1) if any(handed.text == w.text for w in each.wordings)
+        ]
+        yield from last
+        yield from filterfalse(last.__contains__, alike := self.alike(handed))
         yield from filterfalse(alike.__contains__, list(islice(reversed(self._keys), _NEWEST_OF_ALL)))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from enum import Enum
-from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -112,7 +111,6 @@ def _attribute(value: Any, name: str) -> Any:
     return attributes[name] if name in attributes else getattr(value, name, None)
 
 
-@lru_cache(maxsize=1)  # A parser is most often given the very text that was filed just before.
 def _letters(text: str) -> bytes:
     return "".join(_TRAILING_ZEROS.split(_unescaped(text))).encode(errors="ignore").lower().translate(None, _SYNTAX)
 

@@ -1,7 +1,7 @@
 """Whether an HTTP request asks a model, and what shape of answer it asks for. Pure."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from _parsewatch_boot.routes import COMMON_PATH, MODELS_PATH, NAMING_PATH
 from parsewatch._calls.wording import scalars
@@ -64,6 +64,21 @@ def copy_of(data: Any) -> Any:
     )
 
 
+class _Fields(NamedTuple):
+    """What stands at each group of paths."""
+
+    system: list[Any]
+    named_tools: list[Any]
+    some_tool: list[Any]
+    schemas: list[Any]
+    schema_names: list[Any]
+    any_json: list[Any]
+    not_json: list[Any]
+
+
+_FIELDS = _SYSTEM, _NAMED_TOOLS, _SOME_TOOL, _SCHEMAS, _SCHEMA_NAMES, _ANY_JSON, _NOT_JSON
+
+
 class ModelRequest:
     def __init__(self, path: str, body: Any, content: object = None) -> None:
         """`content` is what was sent, which tells apart requests whose body we cannot read."""
@@ -86,9 +101,13 @@ class ModelRequest:
         return _READABLE_PATH.search(self._path) is not None
 
     @cached_property
+    def _fields(self) -> _Fields:
+        return _Fields(*select_each(self._body, _FIELDS))
+
+    @cached_property
     def messages(self) -> list[Any]:
         turns = self._prompt if isinstance(self._prompt, list) else [] if self._prompt is None else [self._prompt]
-        return [*({"role": "system", "content": each} for each in select(self._body, _SYSTEM)), *turns]
+        return [*({"role": "system", "content": each} for each in self._fields.system), *turns]
 
     @property
     def size(self) -> int:
@@ -119,14 +138,14 @@ class ModelRequest:
     @cached_property
     def required_tools(self) -> list[str]:
         """The model has to call one of these."""
-        named, some = select_each(self._body, (_NAMED_TOOLS, _SOME_TOOL))
+        named, some = self._fields.named_tools, self._fields.some_tool
         return [name for name in named if isinstance(name, str)] or list(self.tools if some else ())
 
     @cached_property
     def declared_shape(self) -> Shape | None:
         """For text, from the request's own fields."""
-        schemas, any_json, not_json = select_each(self._body, (_SCHEMAS, _ANY_JSON, _NOT_JSON))
-        return None if not_json else _declared(schemas) or (ANY_JSON if any_json else None)
+        fields = self._fields
+        return None if fields.not_json else _declared(fields.schemas) or (ANY_JSON if fields.any_json else None)
 
     @cached_property
     def shape(self) -> Shape | None:
@@ -151,7 +170,7 @@ class ModelRequest:
             tool = self.shape_for(self.required_tools[0])
             return get(tool and tool.schema, "title") or self.required_tools[0]
         schema = self.shape.schema if self.shape else None
-        return get(schema, "title") or next(iter(select(self._body, _SCHEMA_NAMES)), None)
+        return get(schema, "title") or next(iter(self._fields.schema_names), None)
 
     @property
     def conversation(self) -> list[Any]:

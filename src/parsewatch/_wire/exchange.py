@@ -12,7 +12,6 @@ from parsewatch._calls.attempt import Attempt
 from parsewatch._calls.book import book
 from parsewatch._calls.cancellation import Deadline
 from parsewatch._calls.errors import is_cancellation
-from parsewatch._calls.owners import current_task
 from parsewatch._calls.parses import streams
 from parsewatch._calls.questions import Question
 from parsewatch._calls.sent import Sent
@@ -227,7 +226,7 @@ class Exchange:
             prompt=asked.prompt if runtime.capture else None,
             handler=origin.handler,
         )
-        self._deadline = Deadline() if current_task() else None
+        self._deadline = Deadline() if stacks.current_task() else None
         step = call.options.step if call else step_of(origin, asked.title)
         with book.lock:
             self._attempt = Attempt(step, call, Sent(call, question, self._deadline))
