@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+# The tests start about a thousand Pythons, which should not each compile the source.
+PYTEST = PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 3 --dist loadgroup
 
 .PHONY: demo test lint bench bench-alerts monitoring picture test-oldest test-otlp test-rulers
 
@@ -9,7 +11,7 @@ demo: $(VENV)/.installed
 
 test: $(VENV)/.dev
 	$(BIN)/python tests/support/tools.py
-	$(BIN)/pytest -n 3 --dist loadgroup
+	$(PYTEST)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

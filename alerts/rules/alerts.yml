@@ -63,23 +63,24 @@ groups:
         printf "%.0f" .Value }}{{ end }} answers of step {{ $labels.step }} were lost in the last {{ $window }}.{{ range $place,
         $_ := printf `sort_desc(topk(3, sum by (outcome, model, prompt_version) (step:parsewatch_counts:sum{%s, counter="answers",
         understood="false", window=%q})))` $where $window | query }}{{ if $place }};{{ else }} Top causes:{{ end }} {{ printf
-        "%.0f" .Value }} {{ .Labels.outcome }} (model {{ .Labels.model }}, prompt {{ .Labels.prompt_version }}){{ end }}.{{
-        range printf `sort_desc(topk(1, sum by (outcome) (step:parsewatch_counts:sum{%s, counter="answers", understood="false",
-        window=%q})))` $where $window | query }} First: {{ if eq .Labels.outcome "truncated" }}Raise the token cap or send
-        less input.{{ end }}{{ if eq .Labels.outcome "unbalanced_json" }}Check for a cut-off, and raise the token cap or turn
-        on structured output.{{ end }}{{ if eq .Labels.outcome "malformed_json" }}Turn on the provider''s structured output.{{
-        end }}{{ if eq .Labels.outcome "no_json_found" }}Tell the model what to write when it finds nothing.{{ end }}{{ if
-        eq .Labels.outcome "missing_key" }}Make the prompt and the schema name the same keys.{{ end }}{{ if eq .Labels.outcome
-        "schema_mismatch" }}Find the failing field, and make the prompt and the schema agree on it.{{ end }}{{ if eq .Labels.outcome
-        "ambiguous_json" }}Take the example out of the prompt.{{ end }}{{ if eq .Labels.outcome "parser_failed" }}Fix your
-        parser, at the line that the log gives.{{ end }}{{ if eq .Labels.outcome "empty_response" }}Check that the input is
-        not empty, and that reasoning does not use up the token cap.{{ end }}{{ if eq .Labels.outcome "refused" }}Look at
-        the inputs; a retry seldom helps.{{ end }}{{ if eq .Labels.outcome "filtered" }}Look at the inputs; a retry seldom
-        helps.{{ end }}{{ if eq .Labels.outcome "oversized" }}Set a token cap; the model is looping.{{ end }}{{ if eq .Labels.outcome
-        "timeout" }}Check the provider''s status page and your deadline.{{ end }}{{ if eq .Labels.outcome "provider_error"
-        }}Check the provider''s status page, your quota and your key.{{ end }}{{ if eq .Labels.outcome "other_error" }}Look
-        at the exception that the step raises or swallows.{{ end }}{{ end }}{{ else }}Until recently, {{ $value | humanizePercentage
-        }} of the answers of step {{ $labels.step }} were lost.{{ end }}'
+        "%.0f" .Value }} {{ .Labels.outcome }} (model {{ .Labels.model }}{{ if ne .Labels.prompt_version "unknown" }}, prompt
+        {{ .Labels.prompt_version }}{{ end }}){{ end }}.{{ range printf `sort_desc(topk(1, sum by (outcome) (step:parsewatch_counts:sum{%s,
+        counter="answers", understood="false", window=%q})))` $where $window | query }} First: {{ if eq .Labels.outcome "truncated"
+        }}Raise the token cap or send less input.{{ end }}{{ if eq .Labels.outcome "unbalanced_json" }}Check for a cut-off,
+        and raise the token cap or turn on structured output.{{ end }}{{ if eq .Labels.outcome "malformed_json" }}Turn on
+        the provider''s structured output.{{ end }}{{ if eq .Labels.outcome "no_json_found" }}Turn on structured output, and
+        tell the model what to write when it finds nothing.{{ end }}{{ if eq .Labels.outcome "missing_key" }}Make the prompt
+        and the schema name the same keys.{{ end }}{{ if eq .Labels.outcome "schema_mismatch" }}Find the failing field, and
+        make the prompt and the schema agree on it.{{ end }}{{ if eq .Labels.outcome "ambiguous_json" }}Take the example out
+        of the prompt.{{ end }}{{ if eq .Labels.outcome "parser_failed" }}Fix your parser. In the log, the field parser gives
+        its module and line.{{ end }}{{ if eq .Labels.outcome "empty_response" }}Check that the input is not empty, and that
+        reasoning does not use up the token cap.{{ end }}{{ if eq .Labels.outcome "refused" }}Look at the inputs; a retry
+        seldom helps.{{ end }}{{ if eq .Labels.outcome "filtered" }}Look at the inputs; a retry seldom helps.{{ end }}{{ if
+        eq .Labels.outcome "oversized" }}Set a token cap; the model is looping.{{ end }}{{ if eq .Labels.outcome "timeout"
+        }}Check the provider''s status page and your deadline.{{ end }}{{ if eq .Labels.outcome "provider_error" }}Check the
+        provider''s status page, your quota and your key.{{ end }}{{ if eq .Labels.outcome "other_error" }}Look at the exception
+        that the step raises or swallows.{{ end }}{{ end }}{{ else }}Until recently, {{ $value | humanizePercentage }} of
+        the answers of step {{ $labels.step }} were lost.{{ end }}'
       runbook_url: alerts/runbooks/ParsewatchUnreadableAnswers.md
       dashboard_url: http://127.0.0.1:3000/d/parsewatch-step?from=now-3h&to=now{{ with $labels.cluster }}&var-cluster={{ urlquery
         . }}{{ end }}{{ with $labels.namespace }}&var-namespace={{ urlquery . }}{{ end }}{{ with $labels.job }}&var-job={{
@@ -181,15 +182,16 @@ groups:
         }} were lost in the last {{ $window }}.{{ range $place, $_ := printf `sort_desc(topk(3, sum by (outcome, model, prompt_version)
         (step:parsewatch_counts:sum{%s, counter="answers", understood="false", window=%q})))` $where $window | query }}{{
         if $place }};{{ else }} Top causes:{{ end }} {{ printf "%.0f" .Value }} {{ .Labels.outcome }} (model {{ .Labels.model
-        }}, prompt {{ .Labels.prompt_version }}){{ end }}.{{ range printf `sort_desc(topk(1, sum by (outcome) (step:parsewatch_counts:sum{%s,
-        counter="answers", understood="false", window=%q})))` $where $window | query }} First: {{ if eq .Labels.outcome "truncated"
-        }}Raise the token cap or send less input.{{ end }}{{ if eq .Labels.outcome "unbalanced_json" }}Check for a cut-off,
-        and raise the token cap or turn on structured output.{{ end }}{{ if eq .Labels.outcome "malformed_json" }}Turn on
-        the provider''s structured output.{{ end }}{{ if eq .Labels.outcome "no_json_found" }}Tell the model what to write
-        when it finds nothing.{{ end }}{{ if eq .Labels.outcome "missing_key" }}Make the prompt and the schema name the same
-        keys.{{ end }}{{ if eq .Labels.outcome "schema_mismatch" }}Find the failing field, and make the prompt and the schema
-        agree on it.{{ end }}{{ if eq .Labels.outcome "ambiguous_json" }}Take the example out of the prompt.{{ end }}{{ if
-        eq .Labels.outcome "parser_failed" }}Fix your parser, at the line that the log gives.{{ end }}{{ if eq .Labels.outcome
+        }}{{ if ne .Labels.prompt_version "unknown" }}, prompt {{ .Labels.prompt_version }}{{ end }}){{ end }}.{{ range printf
+        `sort_desc(topk(1, sum by (outcome) (step:parsewatch_counts:sum{%s, counter="answers", understood="false", window=%q})))`
+        $where $window | query }} First: {{ if eq .Labels.outcome "truncated" }}Raise the token cap or send less input.{{
+        end }}{{ if eq .Labels.outcome "unbalanced_json" }}Check for a cut-off, and raise the token cap or turn on structured
+        output.{{ end }}{{ if eq .Labels.outcome "malformed_json" }}Turn on the provider''s structured output.{{ end }}{{
+        if eq .Labels.outcome "no_json_found" }}Turn on structured output, and tell the model what to write when it finds
+        nothing.{{ end }}{{ if eq .Labels.outcome "missing_key" }}Make the prompt and the schema name the same keys.{{ end
+        }}{{ if eq .Labels.outcome "schema_mismatch" }}Find the failing field, and make the prompt and the schema agree on
+        it.{{ end }}{{ if eq .Labels.outcome "ambiguous_json" }}Take the example out of the prompt.{{ end }}{{ if eq .Labels.outcome
+        "parser_failed" }}Fix your parser. In the log, the field parser gives its module and line.{{ end }}{{ if eq .Labels.outcome
         "empty_response" }}Check that the input is not empty, and that reasoning does not use up the token cap.{{ end }}{{
         if eq .Labels.outcome "refused" }}Look at the inputs; a retry seldom helps.{{ end }}{{ if eq .Labels.outcome "filtered"
         }}Look at the inputs; a retry seldom helps.{{ end }}{{ if eq .Labels.outcome "oversized" }}Set a token cap; the model

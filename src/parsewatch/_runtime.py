@@ -11,7 +11,7 @@ from typing import Any, get_args
 from _parsewatch_boot.forks import hold_forks_during_imports
 from _parsewatch_boot.importing import ImportWatcher
 from parsewatch import _exiting
-from parsewatch._events import Answer, CallEnd, Event, Loss
+from parsewatch._events import Answer, CallEnd, Event, Loss, Stage
 from parsewatch._export.counts import multiprocess_directory
 from parsewatch._export.exporter import Exporter
 from parsewatch._export.telemetry import API_MODULE
@@ -186,6 +186,7 @@ class Runtime:
         self._hooks = {
             **dict.fromkeys(get_args(Event), ()),
             Loss: ((self._note_loss, "cannot send a loss"),) if is_real else (),
+            Stage: ((self.log.write_if_emptied, "cannot log an answer"),) if is_real else (),
             Answer: (*log, *sinks),
             CallEnd: ((self._observe_duration, "cannot use OpenTelemetry"), *capture, *sinks),
         }

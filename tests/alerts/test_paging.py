@@ -146,7 +146,7 @@ def test_a_loss_just_over_the_objective_is_a_ticket(tmp_path):
     assert {name: each.times for name, each in result.fired.items()} == {"AnswerLost": 1}
     assert result.alerts[0]["description"] == (
         "92 of 1656 answers of step extract were lost in the last 26h. "
-        "Top causes: 92 unbalanced_json (model unknown, prompt unknown). "
+        "Top causes: 92 unbalanced_json (model unknown). "
         "First: Check for a cut-off, and raise the token cap or turn on structured output."
     )
 

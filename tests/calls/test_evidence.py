@@ -254,6 +254,13 @@ def test_each_unreadable_answer_is_logged_and_a_flood_is_summarised(caplog):
     assert summary.suppressed == 80
 
 
+def test_a_parser_that_keeps_nothing_is_logged_once_a_minute(caplog):
+    parse = pw.watch("emptied", answer_arg="text", key="items")(lambda text: [])
+    for text in (EMPTY, GOOD, GOOD):
+        parse(text)
+    assert caplog.messages == ["parsewatch.nothing_kept step=emptied offered=2 counter=parsewatch_nothing_kept_total"]
+
+
 def test_a_configured_structlog_gets_the_warning():
     try:
         with structlog.testing.capture_logs() as logs:

@@ -3,6 +3,7 @@ import re
 import shutil
 import stat
 import weakref
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -225,3 +226,48 @@ def test_replay_needs_no_type_but_for_its_validators_and_imports_only_what_it_is
 
 def test_replay_of_nothing_does_not_pass(cli):
     assert "holds no fixtures" in cli("replay", ".", status=2)
+
+
+FIXES = """
+import parsewatch as pw
+def parse(text):
+    return pw.read(text, key="items").items
+def ask(prompt, **params):
+    return '```json\\n{"items": [1]}\\n```'
+def ask_and_parse(prompt, **params):
+    return parse(ask(prompt))
+"""
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "verdicts"),
+    [
+        ("", 1, ["readable", "same"]),
+        ("--parser app:parse", 1, ["fixed", "same"]),
+        ("--call app:ask", 1, ["readable", "fixed"]),
+        ("--call app:ask --parser app:parse", 0, ["fixed", "fixed"]),
+        ("--call app:ask_and_parse", 0, ["fixed", "fixed"]),
+    ],
+)
+def test_strict_replay_passes_only_once_the_parser_and_the_token_cap_are_both_mended(
+    options, status, verdicts, tmp_path
+):
+    pw.configure(capture=tmp_path / "fixtures")
+    parse = pw.watch("step", answer_arg="text", key="items")(lambda text: json.loads(text))
+    with suppress(ValueError), pw.watch("step") as call:
+        call.attach(prompt="a")
+        parse(f"```json\n{GOOD}\n```")
+    with pw.watch("step") as call:
+        call.attach(prompt="b")
+        pw.read(chat(CUT, "length"), key="items")
+    script(tmp_path, FIXES)
+    command = [*PARSEWATCH, "replay", "fixtures", "--strict", "--json", *options.split()]
+    replayed = json.loads(finish(command, cwd=tmp_path, status=status).stdout)["fixtures"]
+    assert [each["verdict"] for each in replayed] == verdicts
+
+
+def test_a_call_that_cannot_take_the_prompt_is_bad_input(tmp_path):
+    pw.configure(capture=tmp_path / "fixtures")
+    extract(CUT)
+    done = finish([*PARSEWATCH, "replay", "fixtures", "--call", "builtins:len"], cwd=tmp_path, status=2)
+    assert done.stderr.startswith("Error: the call must take (prompt, **params)")

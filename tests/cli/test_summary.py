@@ -85,14 +85,14 @@ def test_run_ends_with_the_summary_on_stderr_unless_quiet(tmp_path):
     ("ratio", "arguments", "status", "said"),
     [
         (0.9, [], 0, ""),
-        (0.91, [], 1, "0.9000 of the answers got through, which is under 0.91, in the step orders"),
-        (0.5, ["empty"], 1, "under 0.5, in the step refunds"),
+        (0.91, [], 1, "orders: 9 of 10 answers got through; --fail-under asks for 0.91"),
+        (0.5, ["empty"], 1, "refunds: 0 of 1 answers got through"),
         (0.91, ["fail"], 3, ""),
     ],
 )
 def test_fail_under_holds_each_step_of_a_command_that_succeeded(ratio, arguments, status, said, tmp_path):
     done = run(tmp_path, "--quiet", "--fail-under", ratio, arguments=arguments, status=status)
-    assert said in done.stderr and ("which is under" in done.stderr) == bool(said)
+    assert said in done.stderr and ("got through" in done.stderr) == bool(said)
 
 
 def test_fail_under_fails_where_no_answer_was_seen(tmp_path):

@@ -42,7 +42,7 @@ def test_the_tutorial_from_the_loss_to_its_fix(tmp_path):
         app = app.replace("def risks", watch + "def risks")
         assert "\nrisks: losing answers" in run(app, "--fail-under", 0.95, status=1, PARSEWATCH_CAPTURE="fixtures")
         finish(replay, cwd=tmp_path, status=1)
-        assert "pass --parser" in finish(replay[:-2], cwd=tmp_path).stdout
+        assert "pass --parser" in finish(replay[:-2], cwd=tmp_path, status=1).stdout
         assert "0 of 10 answers lost" in run(re.sub(r"(?s)def parse.*?return \[\]", parser, app))
     replayed = finish(replay, cwd=tmp_path).stdout
     assert "fixed" in replayed.split() and "1 replayed" in replayed

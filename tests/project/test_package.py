@@ -94,8 +94,8 @@ def test_it_installs_and_runs_outside_the_checkout(origin, tmp_path):
         for arguments in (["init"], ["add", "."], ["commit", "-m", "test"]):
             finish([*git, *arguments], cwd=copy)
         package = f"git+{copy.as_uri()}"
-    finish([sys.executable, "-m", "venv", tmp_path / "env"])
-    finish([tmp_path / "env/bin/pip", "install", "--no-compile", package])
+    finish([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"])
+    finish([sys.executable, "-m", "pip", "--python", tmp_path / "env", "install", "--no-compile", package])
     shutil.rmtree(copy)
 
     parsewatch = tmp_path / "env/bin/parsewatch"

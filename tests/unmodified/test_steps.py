@@ -2,8 +2,11 @@
 
 import json
 
+import pytest
 from support.processes import script
 from support.provider import ASK, run_unmodified
+
+from parsewatch._report.summary import of_exposition
 
 SITES = """
 import asyncio, concurrent.futures, multiprocessing, sys
@@ -139,3 +142,24 @@ def test_capture_keeps_the_prompt_and_the_answer_of_a_loss(tmp_path):
     assert fixture["text"].startswith("Here you go")
     assert fixture["prompt"] == [{"role": "user", "content": "fenced: JSON please"}]
     assert fixture["params"] == {"model": "gpt-test", "temperature": 0}
+
+
+@pytest.mark.parametrize(("option", "step"), [("", "app.extract > asking.ask"), ("answer_arg='text'", "items")])
+def test_a_watch_on_the_parser_counts_no_answer_again_and_leaves_no_empty_step(option, step, tmp_path):
+    source = f"""
+    import json, parsewatch as pw
+    from asking import ask
+    @pw.watch("items", key="items", {option})
+    def parse(text):
+        try:
+            return json.loads(text)["items"]
+        except ValueError:
+            return []
+    def extract(prompt):
+        return parse(ask(prompt))
+    extract("good: 1"), extract("fenced: 2")
+    """
+    metrics, _ = run_unmodified(tmp_path, source)
+    assert metrics.by("answers_total", "step") == {step: 2}
+    assert metrics.outcomes() == {"ok": 1, "parser_failed": 1}
+    assert all(each.answers or each.results for each in of_exposition(metrics.text()).steps)

@@ -13,6 +13,7 @@ from parsewatch._calls.places import place_of
 from parsewatch._calls.recall import SHORTEST_PART
 from parsewatch._calls.refusals import Piece, Refusals, pieces_of
 from parsewatch._calls.settling import Parse, Parsed, finding_of
+from parsewatch._calls.state import CallState, current_call
 from parsewatch._calls.timing import is_stale
 from parsewatch._calls.wording import Wording, scalars
 from parsewatch._events import Outcome
@@ -66,9 +67,9 @@ def hear(heard: Heard, caller: FrameType) -> None:
         match = _best(heard, given, parser)
     if match is None:
         return
-    attempt, before = match.attempt, match.attempt.evidence
+    attempt, before, call = match.attempt, match.attempt.evidence, current_call.get()
     is_entry = heard.is_valid is False and not match.is_most
-    if heard.is_failure and not is_entry and (not _wants_json(attempt) or _is_partial(heard, given, match)):
+    if heard.is_failure and not is_entry and (not _wants_json(attempt, call) or _is_partial(heard, given, match)):
         return
     parsed = _with(heard, given, match, parser, caller)
     # Each further entry that a validator accepts is no news.
@@ -84,6 +85,8 @@ def hear(heard: Heard, caller: FrameType) -> None:
         evidence["own"] = finding if heard.is_failure or is_telling else own
     if raised is not None and parsed.is_read and raised.finding.outcome in _MENDABLE:
         evidence["raised"] = None
+    if call is not None:
+        call.explain()  # Its return value comes of this answer, and is no second one.
     book.tell(attempt, None, evidence)
 
 
@@ -189,11 +192,11 @@ def _is_partial(heard: Heard, given: Wording, match: _Match) -> bool:
     return whole.letters.startswith(given.letters) and given.text.strip() != whole.text.strip()
 
 
-def _wants_json(attempt: Attempt) -> bool:
+def _wants_json(attempt: Attempt, parser: CallState | None) -> bool:
     """Programs also try `json.loads` on plain text."""
     own, reply = attempt.evidence.own, attempt.evidence.reply
-    if own is not None and own.shape is not None:
-        return not isinstance(own.shape, Text)
+    if (shape := (own and own.shape) or (parser and parser.options.shape)) is not None:
+        return not isinstance(shape, Text)
     return (
         attempt.sent is not None and reply is not None and not reply.arguments and attempt.sent.question.mentions_json
     )

@@ -23,7 +23,7 @@ _NOT_RUN = "your parser failed on it, and was not run; pass --parser"
 @click.option("--call", metavar="MODULE:FUNCTION", help="Your model call, called as function(prompt, **params).")
 @click.option("--schema", metavar="MODULE:NAME", help="Read with this type instead of the fixture's.")
 @click.option("--item", metavar="MODULE:NAME", help="Read entries with this type instead of the fixture's.")
-@click.option("--strict", is_flag=True, help="Also exit 1 while any answer is still unreadable.")
+@click.option("--strict", is_flag=True, help="Also exit 1 while any answer is still unreadable, or needs --parser.")
 @screen.json_option
 def replay(directory: str, strict: bool, as_json: bool, **import_paths: str | None) -> None:
     """Run captured answers again, and exit 1 on a regression.
@@ -38,8 +38,6 @@ def replay(directory: str, strict: bool, as_json: bool, **import_paths: str | No
     replays, broken = [], []
     # The user's code may print, and may declare steps that must not be exported from here.
     with failing_plainly(), testing.recording(), redirect_stdout(sys.stderr), screen.progress() as progress:
-        if import_paths["parser"] and import_paths["call"]:
-            raise Failure("pass --parser or --call, not both")
         paths = fixture_paths(directory)
         if not paths:
             raise Failure(f"{directory} holds no fixtures")
@@ -56,7 +54,8 @@ def replay(directory: str, strict: bool, as_json: bool, **import_paths: str | No
 
     regressions = sum(each.regression is not None for each in replays)
     unreadable = sum(map(_is_unreadable, replays))
-    verdicts = [_verdict(each, by_reader=not import_paths["parser"]) for each in replays]
+    verdicts = [_verdict(each) for each in replays]
+    unchecked = verdicts.count("readable")
     for line in broken:
         screen.say(line, stderr=True)
     if as_json:
@@ -67,10 +66,11 @@ def replay(directory: str, strict: bool, as_json: bool, **import_paths: str | No
         screen.show(screen.table("fixture,outcome,items>,expected>,verdict", list(map(_as_row, replays, verdicts))))
         skipped = sum(each.skipped is not None for each in replays)
         summary = f"{len(replays) - skipped} replayed, {skipped} skipped, {unreadable} still unreadable"
+        summary += f", {unchecked} not run through your parser" * bool(unchecked)
         screen.say(f"{summary}, {regressions} regression(s)", "bold")
     if not regressions and not broken and all(each.skipped for each in replays):
         raise Failure("no fixture could be replayed this way")
-    sys.exit(1 if regressions or (strict and unreadable) else 2 if broken else 0)
+    sys.exit(1 if regressions or (strict and (unreadable or unchecked)) else 2 if broken else 0)
 
 
 def _is_unreadable(replayed: testing.Replay) -> bool:
@@ -81,7 +81,7 @@ def _is_unreadable(replayed: testing.Replay) -> bool:
     return not (replayed.skipped or replayed.items or fixture.outcome.understood or fixture.expected_items == 0)
 
 
-def _verdict(replayed: testing.Replay, by_reader: bool) -> str:
+def _verdict(replayed: testing.Replay) -> str:
     fixture = replayed.fixture
     if replayed.regression:
         return "regression"
@@ -90,7 +90,7 @@ def _verdict(replayed: testing.Replay, by_reader: bool) -> str:
     if fixture.expected_items is not None:
         return "as expected"
     if replayed.outcome is not None and replayed.outcome.understood and not fixture.outcome.understood:
-        return "readable" if by_reader and fixture.outcome is Outcome.PARSER_FAILED else "fixed"
+        return "readable" if replayed.by_reader and fixture.outcome is Outcome.PARSER_FAILED else "fixed"
     gained_items = (replayed.items or 0) > (fixture.returned_items or 0)
     return "changed" if gained_items or replayed.outcome not in (None, fixture.outcome) else "same"
 

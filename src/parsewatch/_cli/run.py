@@ -137,11 +137,10 @@ def _final_counts() -> Snapshot:
 
 
 def _shortfalls(summary: Summary, least: float) -> list[str]:
-    ratios = {step.name: ratio for step in summary.steps if (ratio := step.delivered_ratio) is not None}
-    if not ratios:
+    if not summary.total("answers"):
         return ["no answer was seen, which fails --fail-under"]
-    short = {name: ratio for name, ratio in ratios.items() if not ratio >= least}
     return [
-        f"{ratio:.4f} of the answers got through, which is under {least:g}, in the step {name}"
-        for name, ratio in short.items()
+        f"{step.name}: {step.delivered:,} of {step.answers:,} answers got through; --fail-under asks for {least:g}"
+        for step in summary.steps
+        if step.answers and not step.delivered / step.answers >= least
     ]

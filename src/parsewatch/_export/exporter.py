@@ -183,7 +183,9 @@ class Exporter:
         return self.has_started or self.family.own_place.has_any()
 
     def has_news(self) -> bool:
-        """Whether a count has changed since this was last asked."""
+        """Whether a count may have changed since this was last asked."""
+        if not (self.outbox or self.telemetry.provider):
+            return True  # Reading the sum would cost more than the flush.
         before, self._last_peek = self._last_peek, self.counts().peek()
         return self._last_peek != before
 

@@ -1,13 +1,13 @@
-"""The warning for each unreadable answer. A flood is summarised."""
+"""The warnings for answers that are unreadable, or of which nothing is kept. A flood is summarised."""
 
 import threading
 import time
 from dataclasses import dataclass
 
 from parsewatch import _log
-from parsewatch._events import UNDERSTOOD, Answer
+from parsewatch._events import UNDERSTOOD, Answer, Stage
 from parsewatch._hooks.records import record_fields
-from parsewatch._metrics.catalogue import ANSWERS
+from parsewatch._metrics.catalogue import ANSWERS, NOTHING_KEPT
 from parsewatch._metrics.ledger import as_label
 
 LINES_PER_WINDOW = 20
@@ -23,6 +23,7 @@ class _Window:
 class UnreadableLog:
     def __init__(self) -> None:
         self._windows: dict[tuple[str, str], _Window] = {}
+        self._emptied_at: dict[str, float] = {}
         self._lock = threading.RLock()
 
     def write(self, answer: Answer) -> None:
@@ -36,6 +37,13 @@ class UnreadableLog:
                 **(answer.trace or {}),
                 counter=ANSWERS.name,
             )
+
+    def write_if_emptied(self, stage: Stage) -> None:
+        """Once a minute, since a function may filter on purpose."""
+        now, last = time.monotonic(), self._emptied_at.get(stage.step)
+        if stage.name == "parser" and stage.before and not stage.after and (not last or now - last > WINDOW_SECONDS):
+            self._emptied_at[stage.step] = now
+            _log.warn("parsewatch.nothing_kept", step=stage.step, offered=stage.before, counter=NOTHING_KEPT.name)
 
     def _admit(self, step: str, outcome: str) -> bool:
         """Whether this answer gets a line of its own."""

@@ -16,7 +16,8 @@ _CAUSES = top(
     "Top causes",
     UNREADABLE,
     "outcome, model, prompt_version",
-    "{{ .Labels.outcome }} (model {{ .Labels.model }}, prompt {{ .Labels.prompt_version }})",
+    "{{ .Labels.outcome }} (model {{ .Labels.model }}"
+    '{{ if ne .Labels.prompt_version "unknown" }}, prompt {{ .Labels.prompt_version }}{{ end }})',
 ) + first_thing_to_do(UNREADABLE)
 
 

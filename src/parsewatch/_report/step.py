@@ -31,6 +31,7 @@ class Step:
     objective: float = DEFAULT_OBJECTIVE
     by_version: Counter[tuple[str, str, str]] = field(default_factory=Counter)
     """Answers, by outcome, model and prompt version."""
+    requests: int = 0
     lost: int = 0
     recovered: int = 0
     emptied: Counter[str] = field(default_factory=Counter)
@@ -81,9 +82,9 @@ class Step:
         return self.with_verdict(True) / known if known and known >= self.unchecked else None
 
     @property
-    def delivered_ratio(self) -> float | None:
-        """The share of answers that were neither lost nor kept nothing of."""
-        return max(0, self.answers - self.lost - self.nothing_kept) / self.answers if self.answers else None
+    def delivered(self) -> int:
+        """The answers that were neither lost nor kept nothing of."""
+        return max(0, self.answers - self.lost - self.nothing_kept)
 
     def burn(self, bad: float, answers: float) -> float:
         """How many times the share that the objective allows, as on the dashboard."""

@@ -72,7 +72,8 @@ def _of_samples(samples: Iterable[Sample]) -> Summary:
             incomplete.add(labels.get("reason", ""))
         elif (step := labels.get("step")) is not None:
             _add(steps.get(step) or steps.setdefault(step, Step(step)), name, labels, value)
-    return of_steps(steps.values(), incomplete)
+    # A call site has only requests where a watch on the parser counts their answers.
+    return of_steps((each for each in steps.values() if each.answers or each.results or not each.requests), incomplete)
 
 
 def _add(step: Step, name: str, labels: dict[str, str], value: float) -> None:
@@ -88,6 +89,8 @@ def _add(step: Step, name: str, labels: dict[str, str], value: float) -> None:
         step.objective = value
     elif name == catalogue.EXPECTED_SPEAK.name:
         step.speak_band[labels.get("bound", "")] = value
+    elif name == catalogue.REQUESTS.name:
+        step.requests += count
     elif name == catalogue.CLEANED.name:
         step.cleaned += count
     elif name == f"{catalogue.SPREAD.name}_sum":

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from parsewatch._events import Outcome, UnreadableAnswer
@@ -15,6 +15,7 @@ from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reply import Reply, from_response, to_reply
 from parsewatch._reading.result import AnyReading, Reading
 from parsewatch._reading.shapes import ANY_JSON, Shape, shape_of
+from parsewatch._reading.stops import VERDICTS
 from parsewatch.testing._running import Run, count_items, run
 
 _BY_SHAPE = (Outcome.SCHEMA_MISMATCH, Outcome.MISSING_KEY, Outcome.AMBIGUOUS_JSON)
@@ -33,6 +34,8 @@ class Replay:
     """Why the fixture could not be replayed this way."""
     regression: str | None = None
     """What got worse; None if nothing did."""
+    by_reader: bool = False
+    """It was read by parsewatch, and not by a function of yours."""
 
 
 def fixtures(directory: str | os.PathLike[str]) -> list[Fixture]:
@@ -51,14 +54,12 @@ def replay(
     schema: Any = None,
     item: Any = None,
 ) -> Replay:
-    """Run a fixture through `parser(text)`, through `call(prompt, **params)`, or else through the reader.
+    """Run a fixture through `parser(text)`, through `call(prompt, **params)`, through both, or else the reader.
 
     `schema` or `item` replace the shape that the fixture holds. It is a regression if the item count is not
     the fixture's `expected_items`; or, where that is not set, if there are fewer items than at the time,
     the function now raises, or an answer that was understood no longer is.
     """
-    if parser is not None and call is not None:
-        raise TypeError("pass parser= or call=, not both")
     if fixture.flaw is not None:
         return Replay(fixture, regression=fixture.flaw)
     if reason := _cannot_replay(fixture, parser, call):
@@ -75,17 +76,28 @@ def replay(
         option, name = ("--item", fixture.item_type) if fixture.item_type else ("--schema", fixture.schema_type)
         return Replay(fixture, skipped=f"it needs the type {name}; name that with {option}, as module:Name")
 
-    if parser is not None:
-        return _compare(fixture, run(lambda: parser(fixture.text)))
+    def parse(reply: Reply) -> Replay:
+        return (
+            read(reply)
+            if parser is None
+            else _with_stop(_compare(fixture, run(lambda: parser(reply.written()))), reply)
+        )
+
     if call is None:
-        return read(to_reply(fixture.text, fixture.finish_reason))
+        return parse(to_reply(fixture.text, fixture.finish_reason))
     try:
         inspect.signature(call).bind(fixture.prompt, **fixture.params)
     except TypeError as error:
-        return Replay(fixture, regression=f"the call must take (prompt, **params): {error}")
+        raise TypeError(f"the call must take (prompt, **params): {error}") from None
     ran = run(lambda: call(fixture.prompt, **fixture.params))
     is_answer = isinstance(ran.returned, str | bytes) or from_response(ran.returned) is not None
-    return read(to_reply(ran.returned)) if is_answer else _compare(fixture, ran)
+    return parse(to_reply(ran.returned)) if is_answer else _compare(fixture, ran)
+
+
+def _with_stop(parsed: Replay, reply: Reply) -> Replay:
+    """A parser is given only the text, and the provider's stop reason says better why that is unreadable."""
+    verdict = VERDICTS.get(reply.stop or "")
+    return replace(parsed, outcome=verdict) if verdict and parsed.outcome and not parsed.outcome.understood else parsed
 
 
 def _cannot_replay(fixture: Fixture, parser: object, call: object) -> str | None:
@@ -125,7 +137,9 @@ def _compare(fixture: Fixture, ran: Run | None = None, reading: AnyReading | Non
     if ran is None:
         assert reading is not None
         outcome, items, raised = reading.outcome, count_items(reading, None), None
-        return Replay(fixture, outcome, items, regression=_regression(fixture, outcome, items, raised, None))
+        return Replay(
+            fixture, outcome, items, regression=_regression(fixture, outcome, items, raised, None), by_reader=True
+        )
     if ran.error is not None:
         name, told = type(ran.error).__name__, ran.outcome or classify(causes(ran.error))
         return Replay(
