@@ -15,6 +15,7 @@ from support.tools import find
 
 FIRING = 'ALERTS{alertstate="firing"}'
 ON_LOSSES = ("UnreadableAnswers", "NothingKept", "AnswerLost", "BadVersion")
+_LEAST_CPU = {"GOGC": "800", "GOMAXPROCS": "1"}
 _LABEL = re.compile(r'(\w+)=("(?:[^"\\]|\\.)*")')
 _LABELS = r'\{(?:[^}"]|"(?:[^"\\]|\\.)*")*\}'
 
@@ -64,7 +65,7 @@ def run(directory, groups, series, queries=(), texts=(), every=60, spacing=60):
     spec = {"rule_files": [str(rules)], "evaluation_interval": f"{every}s", "group_eval_order": order, "tests": [test]}
     (path := directory / "timeline.yml").write_text(yaml.dump(spec, Dumper=yaml.CSafeDumper))
     command = [find("promtool"), "test", "rules", path]
-    done = subprocess.run(command, capture_output=True, text=True, env={**os.environ, "GOGC": "800"})
+    done = subprocess.run(command, capture_output=True, text=True, env={**os.environ, **_LEAST_CPU})
     output = done.stdout + done.stderr
     assert "err:" not in output and ("SUCCESS" in output or "got:" in output), output
 
