@@ -7,6 +7,8 @@ from collections.abc import Callable
 
 Action = Callable[[], None]
 
+_POOLS = ("multiprocessing.util", "billiard.util")
+
 
 class _Last:
     """atexit lets go of its handlers when all of them have run, which is the only way to come after earlier ones."""
@@ -30,25 +32,20 @@ def at_exit(first: Action, last: Action) -> None:
 
 def at_workers_exit(first: Action, last: Action) -> None:
     """A pool's worker may skip atexit, but runs its finalizers: those below 0 once it has joined its children."""
-    for name in ("multiprocessing.util", "billiard.util"):
-        if name in sys.modules:
-            sys.modules[name].Finalize(None, first, exitpriority=0)
-            sys.modules[name].Finalize(None, _after_other_threads, [last], exitpriority=-1)
+    for finalize in {sys.modules[name].Finalize for name in _POOLS if name in sys.modules}:
+        finalize(None, first, exitpriority=0)
+        finalize(None, _after_other_threads, [last], exitpriority=-1)
 
 
 def _after_other_threads(action: Action) -> None:
-    """Before Python 3.13, a worker waits for its threads only after its finalizers."""
+    """Before Python 3.13, a worker waits for its threads only after its finalizers, in `threading._shutdown`."""
+    if all(each.daemon or each is threading.current_thread() for each in threading.enumerate()):
+        action()
+        return
+    wait_for_threads = vars(threading)["_shutdown"]
 
-    def others() -> list[threading.Thread]:
-        own = threading.main_thread(), threading.current_thread()
-        return [each for each in threading.enumerate() if each.is_alive() and not each.daemon and each not in own]
-
-    def wait() -> None:
-        while running := others():
-            running[0].join()
+    def wait_and_act() -> None:
+        wait_for_threads()
         action()
 
-    if others():
-        threading.Thread(target=wait, name="parsewatch-exit").start()
-    else:
-        action()
+    vars(threading)["_shutdown"] = wait_and_act

@@ -46,6 +46,8 @@ class Runtime:
         self._before_flush: Callable[[], None] = lambda: None
         self._is_capture_chosen = False
         self._seconds_for_exit = FLUSH_SECONDS
+        self._worker: int | None = None
+        """The process whose exit as a worker is seen to."""
         self._next_look = 0.0
         self._wire_hooks()
 
@@ -160,7 +162,7 @@ class Runtime:
         self.log, self._meters = UnreadableLog(), {}
         self._wire_hooks()
 
-    def send_at_exit(self, provider_too: bool = False) -> None:
+    def send_at_exit(self, *, provider_too: bool = False) -> None:
         """It runs twice, since another exit handler may count more, or end the process at once."""
         with ignoring(Exception):
             if not self.export.is_wanted_at_exit():
@@ -172,11 +174,18 @@ class Runtime:
                 self.flush(self._seconds_for_exit, provider_too=provider_too, is_exit=True)
                 self._seconds_for_exit -= time.monotonic() - started
 
-    def finish(self, provider_too: bool = False) -> None:
-        self.send_at_exit(provider_too)
+    def finish(self) -> None:
+        self.send_at_exit()
         with ignoring(Exception):
             if self.export.is_wanted_at_exit():
-                self.export.clear_up()
+                self.export.leave()
+
+    def _finish_worker(self) -> None:
+        """It stays in its parent's directory, since its exit handlers may be yet to run."""
+        self.send_at_exit(provider_too=True)
+        with ignoring(Exception):
+            if self.export.counts().has_to_clear_up():
+                self.export.leave()
 
     def _wire_hooks(self) -> None:
         is_real = self._isolated is None
@@ -215,8 +224,9 @@ class Runtime:
         self.read_environment()
         if shared := multiprocess_directory():
             wills.carry_out(shared)  # The application may read it by itself, so only a successor can do this.
-        if self.export.family.employer:
-            _exiting.at_workers_exit(partial(self.send_at_exit, True), partial(self.finish, True))
+        if self.export.family.employer and self._worker != os.getpid():
+            self._worker = os.getpid()
+            _exiting.at_workers_exit(partial(self.send_at_exit, provider_too=True), self._finish_worker)
 
 
 class _Guard:

@@ -22,6 +22,15 @@ def child(*calls):
     subprocess.run([sys.executable, "-c", "from app import *; " + "; ".join(calls)], check=True)
 def leaves_a_thread():
     work(), threading.Thread(target=work, args=[0.3]).start()
+def leaves_threads_that_wait():
+    import billiard.util, concurrent.futures
+    def join_the_others():
+        time.sleep(0.3)
+        for each in set(threading.enumerate()) - {{threading.main_thread(), threading.current_thread()}}:
+            each.daemon or each.join()
+        work()
+    leaves_a_child.pool = concurrent.futures.ThreadPoolExecutor()
+    leaves_a_child.pool.submit(work).result(), threading.Thread(target=join_the_others).start()
 def leaves_a_child():
     work(), fork.Process(target=work, args=[0.3]).start()
 def in_a_worker(target):
@@ -59,12 +68,29 @@ def test_an_earlier_exit_handler_is_in_the_registry(main, answers, tmp_path):
         "leaves_a_child()",
         "in_a_worker(leaves_a_child)",
         "in_a_worker(leaves_a_thread)",
+        "in_a_worker(leaves_threads_that_wait)",
         "in_a_worker(sends_last)",
     ],
 )
 def test_the_last_send_has_all_that_is_counted_during_the_exit(main, tmp_path):
     finish(script(tmp_path, LATE.format(main)), cwd=tmp_path, PARSEWATCH_TEXTFILE=tmp_path / "out.prom")
     assert Metrics((tmp_path / "out.prom").read_text).outcomes() == {"ok": 2}
+
+
+def test_a_child_that_is_slow_to_die_leaves_no_directory(tmp_path):
+    source = """
+    import subprocess, sys, time, parsewatch as pw
+    class Slow:
+        def __del__(self, write=sys.stdout.buffer.raw.write, sleep=time.sleep):
+            write(b"ending\\n"), sleep(1)
+    pw.read("[1]")
+    if sys.argv[1:]:
+        slow = Slow()
+    else:
+        subprocess.Popen([sys.executable, __file__, "child"], stdout=-1).stdout.readline()
+    """
+    finish(script(tmp_path, source), TMPDIR=tmp_path, PYTHONUNBUFFERED="")
+    assert not list(tmp_path.glob("parsewatch-*"))
 
 
 def test_a_signal_handler_can_flush_in_the_middle_of_a_count(tmp_path):

@@ -85,8 +85,8 @@ def hear(heard: Heard, caller: FrameType) -> None:
         evidence["own"] = finding if heard.is_failure or is_telling else own
     if raised is not None and parsed.is_read and raised.finding.outcome in _MENDABLE:
         evidence["raised"] = None
-    if call is not None:
-        call.explain()  # Its return value comes of this answer, and is no second one.
+    if call is not None and call.options.shape is not None:
+        call.explain()  # It declares what it parses, so its return value comes of this answer and is no second one.
     book.tell(attempt, None, evidence)
 
 

@@ -189,10 +189,10 @@ class Exporter:
         before, self._last_peek = self._last_peek, self.counts().peek()
         return self._last_peek != before
 
-    def clear_up(self) -> None:
+    def leave(self) -> None:
         """At exit. The sums are kept for threads that still read them, since the directories go."""
         counts = self.counts()
-        if self._at_exit is None and counts.has_to_clear_up():
+        if self._at_exit is None and (counts.joined or counts.has_to_clear_up()):
             self._at_exit = _LastSums(counts.peek(), self._for_provider() if self.telemetry.provider else {})
             self.outbox.close()
             counts.leave()
