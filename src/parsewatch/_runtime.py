@@ -175,6 +175,9 @@ class Runtime:
                 self._seconds_for_exit -= time.monotonic() - started
 
     def finish(self) -> None:
+        with ignoring(Exception):
+            if self.export.is_wanted_at_exit():
+                self.export.family.own_place.sign_off()
         self.send_at_exit()
         with ignoring(Exception):
             if self.export.is_wanted_at_exit():

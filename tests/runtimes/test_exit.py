@@ -3,8 +3,9 @@
 from unittest import mock
 
 import pytest
-from support.metrics import Metrics
+from support.metrics import Metrics, scraped
 from support.processes import finish, script
+from support.stack import server
 
 from parsewatch._metrics import catalogue, store
 
@@ -91,6 +92,38 @@ def test_a_child_that_is_slow_to_die_leaves_no_directory(tmp_path):
     """
     finish(script(tmp_path, source), TMPDIR=tmp_path, PYTHONUNBUFFERED="")
     assert not list(tmp_path.glob("parsewatch-*"))
+
+
+def test_a_child_that_ends_while_its_parent_is_dying_sends_and_clears_up(tmp_path):
+    source = """
+    import subprocess, sys, parsewatch as pw
+    class Slow:
+        def __del__(self):
+            self.child.communicate()
+    pw.read("[1]")
+    if sys.argv[1:]:
+        print(flush=True), sys.stdin.read(), pw.read("[1]")
+    else:
+        slow = Slow()
+        slow.child = subprocess.Popen([sys.executable, __file__, "child"], stdin=-1, stdout=-1)
+        slow.child.stdout.readline()
+    """
+    finish(script(tmp_path, source), TMPDIR=tmp_path, PARSEWATCH_TEXTFILE=tmp_path / "out.prom")
+    assert Metrics((tmp_path / "out.prom").read_text).outcomes() == {"ok": 3}
+    assert not list(tmp_path.glob("parsewatch-*"))
+
+
+def test_a_process_that_is_killed_in_a_push_takes_no_count_that_had_arrived(tmp_path):
+    source = """
+    import os, socket, parsewatch as pw
+    pw.read("[1]"), pw.flush()
+    send = socket.socket.sendall
+    socket.socket.sendall = lambda *arguments: (send(*arguments), os._exit(0))
+    pw.flush()
+    """
+    with server("pushgateway", tmp_path, "--persistence.file=") as port:
+        finish(script(tmp_path, source), PARSEWATCH_PUSH=f"127.0.0.1:{port}")
+        assert scraped(port).outcomes() == {"ok": 1}
 
 
 def test_a_signal_handler_can_flush_in_the_middle_of_a_count(tmp_path):

@@ -11,9 +11,11 @@ from urllib.parse import unquote, urlsplit
 
 from prometheus_client import delete_from_gateway, generate_latest, push_to_gateway
 
+from parsewatch._export import one_write
 from parsewatch._export.destinations import Destination
 from parsewatch._export.prometheus import Collector
 from parsewatch._files import write_atomically
+from parsewatch._forking import cached_property
 from parsewatch._metrics.store import Snapshot
 
 _TIMEOUT_SECONDS = 10
@@ -35,6 +37,10 @@ class Pushgateway(Destination):
         token = base64.b64encode(unquote(credentials).encode()).decode()
         self._headers = {"Authorization": f"Basic {token}"} if credentials else {}
         self._job, self._instance = job, instance
+
+    @cached_property
+    def _opener(self) -> urllib.request.OpenerDirector:
+        return one_write.opener()
 
     def send(self, snapshot: Snapshot, run_name: str) -> None:
         group = {"instance": self._instance or run_name}
@@ -60,7 +66,7 @@ class Pushgateway(Destination):
         self, url: str, method: str = "GET", headers: dict[str, str] | None = None, data: bytes | None = None
     ) -> bytes:
         request = urllib.request.Request(url, data, {**self._headers, **(headers or {})}, method=method)
-        with urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
+        with self._opener.open(request, timeout=_TIMEOUT_SECONDS) as response:
             return bytes(response.read())
 
 

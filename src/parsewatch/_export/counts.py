@@ -160,7 +160,7 @@ class Counts:
         """An ancestor that has parsewatch removes it itself, and a worker's successor goes on with it."""
         identity, employer = directory.place.identity, self._family.employer
         is_a_servers = employer is not None and employer.identity == identity and not employer.has_parsewatch
-        is_wanted = identity != self._family.me.identity and lineage.is_alive(identity)
+        is_wanted = identity != self._family.me.identity and directories.is_on_duty(identity, [directory])
         return not is_wanted or (is_a_servers and not lineage.may_have_a_successor())
 
     def _warn_of_storage(self, error: OSError) -> None:

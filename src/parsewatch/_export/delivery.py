@@ -7,10 +7,9 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 
-from parsewatch._export import lineage
 from parsewatch._export.counts import Counts
 from parsewatch._export.destinations import Wanted
-from parsewatch._export.directories import Directory
+from parsewatch._export.directories import Directory, is_on_duty
 from parsewatch._export.role import REPLACED, SENDS
 from parsewatch._files import write_atomically
 from parsewatch._interrupts import ignoring
@@ -28,7 +27,7 @@ def ask_ancestors(counts: Counts, deadline: float) -> bool:
     asked_at, receipts = time.time(), []
     for key, owner in counts.role.above.items():
         directory = counts.joined.get(owner.place[:2])
-        if key.startswith(SENDS) and directory and lineage.is_alive(owner.identity):
+        if key.startswith(SENDS) and directory and is_on_duty(owner.identity, list(counts.joined.values())):
             directory.touch(_ASKED)
             receipts.append((directory, f"{key.removeprefix(SENDS)}.arrived"))
     while not all(directory.changed_at(name) >= asked_at for directory, name in receipts):
@@ -50,9 +49,9 @@ class Delivery:
 
     @property
     def is_an_ancestors(self) -> bool:
-        """Then that one sends, for as long as it lives."""
+        """Then that one sends, until its last send."""
         owner = self._counts.role.above.get(self._key)
-        return owner is not None and lineage.is_alive(owner.identity)
+        return owner is not None and is_on_duty(owner.identity, list(self._counts.joined.values()))
 
     def note_loss(self) -> None:
         self._lost_at = time.time()

@@ -9,7 +9,7 @@ import stat
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from parsewatch._files import lock
 from parsewatch._interrupts import ignoring, pass_interrupt
 
 _PREFIX = "parsewatch-"
+_SIGNED_OFF = "signed-off"
 _MEMBERS = "members"
 _USUAL_ROOTS = (tempfile.gettempdir(),) if sys.platform == "win32" else ("/tmp", "/var/tmp", "/dev/shm")
 # Whether another container's process lives cannot be told.
@@ -55,6 +56,11 @@ class Place(NamedTuple):
 
     def find(self) -> Path | None:
         return next(filter(_is_private, self.paths()), None)
+
+    def sign_off(self) -> None:
+        """Before its process's last send. It may live a second more, but will do nothing for its descendants."""
+        if path := self.find():
+            (path / _SIGNED_OFF).touch()
 
     def has_any(self) -> bool:
         """Whether any directory is named after its process."""
@@ -110,6 +116,12 @@ class Directory:
         finally:
             if file is not None:
                 os.close(file)
+
+
+def is_on_duty(identity: str, known: Iterable[Directory]) -> bool:
+    """Whether that process will yet send and clear up, as far as these directories tell."""
+    has_signed_off = any(each.place.identity == identity and each.changed_at(_SIGNED_OFF) for each in known)
+    return not has_signed_off and lineage.is_alive(identity)
 
 
 def remove_if_unused(path: Path) -> None:
