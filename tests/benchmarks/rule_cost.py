@@ -44,10 +44,13 @@ if __name__ == "__main__":
     times, lately = np.arange(now - HOURS * 3600, now + 1, 300), np.arange(now - 3600, now + 1, 15)
     with tempfile.TemporaryDirectory() as scratch:
         history = History(Path(scratch), times)
-        # Further back than an hour, no rule reads every scrape, or a series that stays at zero.
+        # Further back than an hour, no rule reads a series that stays at zero, or every scrape but of the start time.
         lasting = {name: value for name, value in one.items() if float(value) and "duration" not in name}
         history.add(dict(fleet(lasting, times, times[0])))
         history.add(dict(fleet(one, lately, times[0])), lately)
+        start = {name: value for name, value in one.items() if "start_timestamp" in name}
+        scrapes = np.arange(times[0], now + 1, 15)
+        history.add(dict(fleet(start, scrapes, times[0])), scrapes)
         history.evaluate(groups := shipped())
         with history.serving() as url:
             print("\n| rules | samples read | series written | seconds |\n|---|---:|---:|---:|")
