@@ -51,7 +51,11 @@ if __name__ == "__main__":
         start = {name: value for name, value in one.items() if "start_timestamp" in name}
         scrapes = np.arange(times[0], now + 1, 15)
         history.add(dict(fleet(start, scrapes, times[0])), scrapes)
-        history.evaluate(groups := shipped())
+        # No run ends or is old at first sight, so two rules write nothing. Over a day of seconds they take minutes.
+        groups = shipped()
+        history.evaluate(
+            [{"rules": [rule for rule in each["rules"] if "_seen" not in rule.get("record", "")]} for each in groups]
+        )
         with history.serving() as url:
             print("\n| rules | samples read | series written | seconds |\n|---|---:|---:|---:|")
             for group in groups:
