@@ -163,3 +163,12 @@ def test_a_watch_on_the_parser_counts_no_answer_again_and_leaves_no_empty_step(o
     assert metrics.by("answers_total", "step") == {step: 2}
     assert metrics.outcomes() == {"ok": 1, "parser_failed": 1}
     assert all(each.answers or each.results for each in of_exposition(metrics.text()).steps)
+
+
+def test_a_watched_parser_that_makes_nothing_of_valid_json_still_shows(tmp_path):
+    source = """
+    import json, parsewatch as pw
+    from asking import ask
+    pw.watch("items", key="items")(lambda text: json.loads(text).get("items", []))(ask("misnamed: 1"))
+    """
+    assert run_unmodified(tmp_path, source)[0].outcomes(step="items") == {"unexplained_empty": 1}

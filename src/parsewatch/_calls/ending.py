@@ -56,6 +56,8 @@ def _event(call: CallState, duration: float, returned: Any, items: int | None, e
     tally, options = call.tally, call.options
     step = runtime.meter(options.step).label
     has_result = not is_empty(returned) if items is None else items > 0
+    if call.has_parsed and has_result:
+        call.explain()
     if returned is not NO_VALUE and not call.is_explained:
         answers = (_count_return_value(call, step, has_result),)
         return CallEnd(step, Result.UNOBSERVED, duration, items, answers, 0, tally.stages, tally.requests)

@@ -86,7 +86,7 @@ def hear(heard: Heard, caller: FrameType) -> None:
     if raised is not None and parsed.is_read and raised.finding.outcome in _MENDABLE:
         evidence["raised"] = None
     if call is not None and call.options.shape is not None:
-        call.explain()  # It declares what it parses, so its return value comes of this answer and is no second one.
+        call.note_parse(has_failed=heard.is_failure)
     book.tell(attempt, None, evidence)
 
 

@@ -24,6 +24,8 @@ class CallState:
     is_skipped = False
     is_explained = False
     """Something here or in a nested call speaks for it, so its return value need not."""
+    has_parsed = False
+    """It declares a shape and has parsed an answer, so a result of its own is no second answer."""
     prompt: Prompt | None = None
     end: CallEnd | None = None
     argument: Any = None
@@ -53,6 +55,12 @@ class CallState:
         call: CallState | None = self
         while call is not None:
             call.is_explained, call = True, call.parent
+
+    def note_parse(self, *, has_failed: bool) -> None:
+        """Only a failure explains an empty result. After a success, that may be the one sign of a misnamed key."""
+        self.has_parsed = True
+        if has_failed:
+            self.explain()
 
     def skip(self) -> None:
         self.is_skipped = True
