@@ -20,7 +20,7 @@ _START_TIME = 'counter="start"'
 # The end of the period before, also where one ends just now.
 _EARLIER = " offset 1ms"
 # A run that is news at first sight has to stay so until the period ends, so `gain` allows five minutes more.
-_OLD_SECONDS = 3600
+OLD_SECONDS = 3600
 
 
 class Runs:
@@ -50,18 +50,18 @@ class Runs:
     and on (of_run) (
     {self._before(run, _START_TIME)}
     or {_history(_START_TIME)}
-    or ({self._news(_OLD_SECONDS + 300)}) unless on (of_run) {self._is_set_aside(_EARLIER)}
+    or ({self._news(OLD_SECONDS + 300)}) unless on (of_run) {self._is_set_aside(_EARLIER)}
 )))"""
 
     def history(self, counters: Sequence[Metric]) -> str:
         """The first counts that we see of an old process. Only what it adds to them is gained."""
-        old_start = f"{_only_start('1s')} < time() - {_OLD_SECONDS}"
+        old_start = f"{_only_start('1s')} < time() - {OLD_SECONDS}"
         return f"""
 last_over_time(((
     {self._each_sample(counters, old_start)}
 ) unless on (of_run) {self._named(f"last_over_time({START.name}[10m] offset 1s)")})[2m:1s])
 unless on (of_run) (
-    {self._news(_OLD_SECONDS)}
+    {self._news(OLD_SECONDS)}
     or {self._is_set_aside(" offset 3m")}
 )"""
 

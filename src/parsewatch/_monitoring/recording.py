@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from parsewatch._metrics import catalogue
 from parsewatch._metrics.ledger import DEFAULT_OBJECTIVE
 from parsewatch._monitoring import windows
-from parsewatch._monitoring.gain import FIRST_SEEN, LAST_SEEN, Runs, name_of
+from parsewatch._monitoring.gain import FIRST_SEEN, LAST_SEEN, OLD_SECONDS, Runs, name_of
 from parsewatch._monitoring.promql import ALLOWED, ANSWERS, SUM, Rule, Scope, record
 
 WINDOWS = tuple(windows.SECONDS)
@@ -78,7 +78,7 @@ def _blind_spots(step: Scope) -> Iterator[Rule]:
     # No rule ran for longer than the periods reach back, or for long enough to hide a restart or a first sight.
     or (last_over_time({start}[26h:5m]) or {start}) and on () {pause} > 600
     or changes({start}[15m]) > 0 and on () {pause} > 330
-    or ({start} < time() - 3600 unless last_over_time({start}[10m] offset 15m)) and on () {pause} > 120
+    or ({start} < time() - {OLD_SECONDS} unless last_over_time({start}[10m] offset 15m)) and on () {pause} > 120
 )"""
     yield record(EVALUATED, "vector(time())")
     yield record("job:parsewatch_last_unseen:max", unseen)
