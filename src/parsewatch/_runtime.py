@@ -176,8 +176,7 @@ class Runtime:
 
     def finish(self) -> None:
         with ignoring(Exception):
-            if self.export.is_wanted_at_exit():
-                self.export.family.own_place.sign_off()
+            self.export.sign_off()
         self.send_at_exit()
         with ignoring(Exception):
             if self.export.is_wanted_at_exit():

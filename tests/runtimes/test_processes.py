@@ -15,7 +15,17 @@ import psutil
 import pytest
 from support.answers import CUT, GOOD, read
 from support.metrics import Metrics, fresh_metrics, scraped
-from support.processes import PARSEWATCH, container, environment, finish, free_port, running, script, wait_until
+from support.processes import (
+    PARSEWATCH,
+    container,
+    detached,
+    environment,
+    finish,
+    free_port,
+    running,
+    script,
+    wait_until,
+)
 from support.stack import server
 
 import parsewatch as pw
@@ -309,7 +319,7 @@ def test_run_counts_an_application_that_moves_its_directory(tmp_path):
 
 def test_a_missing_directory_is_reported_and_breaks_nothing(tmp_path):
     main = "list(map(work, range(8)))\nprint(prometheus_client.generate_latest().decode())"
-    done = finish(script(tmp_path, WORK + main), PROMETHEUS_MULTIPROC_DIR=tmp_path / "gone")
+    done = finish(detached(script(tmp_path, WORK + main)), PROMETHEUS_MULTIPROC_DIR=tmp_path / "gone")
     metrics = Metrics(lambda: done.stdout)
     assert (metrics.outcomes(), metrics.problems()) == (exact(8), {"storage"})
 

@@ -67,6 +67,11 @@ def finish(command, *, cwd=None, stdin=None, status=0, **variables):
     return done
 
 
+def detached(command):
+    """With no ancestor that has parsewatch, as the tests have. Its exit status is lost."""
+    return ["sh", "-c", '"$@" &', "sh", *command]
+
+
 def container():
     """Before a command, it makes that the first process of a PID namespace, whose exit ends all others."""
     unshare = [shutil.which("unshare") or "false", "--map-root-user", "--pid", "--fork", "--mount-proc", "--kill-child"]

@@ -14,7 +14,7 @@ from parsewatch._cli.reporting import as_text, report_option, save_page
 from parsewatch._export.counts import multiprocess_directory
 from parsewatch._export.server import Server
 from parsewatch._metrics.catalogue import REQUESTS
-from parsewatch._metrics.store import Snapshot
+from parsewatch._metrics.sums import Snapshot
 from parsewatch._report.page import LivePage
 from parsewatch._report.summary import Summary, of_snapshot
 from parsewatch._runtime import runtime

@@ -7,16 +7,17 @@ import urllib.request
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from urllib.error import HTTPError
 from urllib.parse import unquote, urlsplit
 
 from prometheus_client import delete_from_gateway, generate_latest, push_to_gateway
 
 from parsewatch._export import one_write
 from parsewatch._export.destinations import Destination
-from parsewatch._export.prometheus import Collector
+from parsewatch._export.prometheus import Collector, snapshot_of
 from parsewatch._files import write_atomically
 from parsewatch._forking import cached_property
-from parsewatch._metrics.store import Snapshot
+from parsewatch._metrics.sums import Snapshot
 
 _TIMEOUT_SECONDS = 10
 _RUN_NAME = re.compile(r".*-pw[0-9a-f]{13}")
@@ -45,6 +46,15 @@ class Pushgateway(Destination):
     def send(self, snapshot: Snapshot, run_name: str) -> None:
         group = {"instance": self._instance or run_name}
         push_to_gateway(self._url, self._job, Collector(lambda: snapshot), group, handler=self._handler)
+
+    def held(self) -> Snapshot:
+        try:
+            text = self._request(f"{self._url}/metrics").decode()
+        except HTTPError as error:
+            if error.code >= 500:
+                raise
+            return {}  # Other stores take pushes too, and replace nothing.
+        return snapshot_of(text, job=self._job, instance=self._instance)
 
     def tidy(self) -> None:
         """Delete this job's old runs, which the gateway would keep for ever. Named instances are left alone."""
@@ -85,3 +95,6 @@ class Textfile(Destination):
             for metric, samples in snapshot.items()
         }
         write_atomically(self._path, generate_latest(Collector(lambda: labelled)))
+
+    def held(self) -> Snapshot:
+        return snapshot_of(self._path.read_text("utf-8"), **self._shard) if self._path.exists() else {}

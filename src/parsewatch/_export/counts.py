@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from parsewatch import _log
 from parsewatch._events import Event
@@ -15,7 +16,8 @@ from parsewatch._interrupts import pass_interrupt
 from parsewatch._metrics import wills
 from parsewatch._metrics.ledger import Ledger
 from parsewatch._metrics.slots import FILES, UNREPORTED_FILES
-from parsewatch._metrics.store import Snapshot, Store, lost_writes
+from parsewatch._metrics.store import Store, lost_writes
+from parsewatch._metrics.sums import Snapshot
 
 _READ = "read"
 _COMMAND = f"{key_of(sys.orig_argv)}.command"
@@ -39,6 +41,7 @@ class Counts:
         self.has_left = False
         """From then on its directories may be gone, and the counts of others with them."""
         self._family = family
+        self._notes: dict[tuple[str, str], dict[str, object]] = {}
         self._started_at = time.time()
         self._has_warned = False
         self._store = Store(self._warn_of_storage)
@@ -76,10 +79,22 @@ class Counts:
                     pass_interrupt(error)
                     self.ledger.problem("storage", _STORAGE, error)
                     return None
+                self._write_notes(place, self._notes.get(place[:2], {}))
             directory = self.joined[place[:2]]
             if not self.has_left:
-                self._store.write_to(directory.path, is_reported=self.role.reporter not in (None, place.identity))
+                is_reported = self.role.reporter is not None and self.role.reporter.identity != place.identity
+                self._store.write_to(directory.path, is_reported=is_reported)
             return directory
+
+    def leave_note(self, place: Place, name: str, note: object) -> None:
+        """For whoever sends our counts from there after us. It waits for as long as they are not there."""
+        self._notes[place[:2]] = {**self._notes.get(place[:2], {}), name: note}
+        self._write_notes(place, {name: note})
+
+    def notes_at(self, place: Place, suffix: str) -> dict[str, Any]:
+        if directory := self.joined.get(place[:2]):
+            return {path.name: directory.read_note(path.name) for path in directory.path.glob(f"*{suffix}")}
+        return {name: note for name, note in self._notes.get(place[:2], {}).items() if name.endswith(suffix)}
 
     def directory_at(self, place: Place) -> Directory | None:
         """None while no other process has had counts to add."""
@@ -143,6 +158,15 @@ class Counts:
     def has_to_clear_up(self) -> bool:
         return self._family.own_place.has_any() or any(map(self._is_unwanted, list(self.joined.values())))
 
+    def _write_notes(self, place: Place, notes: dict[str, object]) -> None:
+        try:
+            for name, note in notes.items():
+                if directory := self.joined.get(place[:2]):
+                    directory.write_note(name, note)
+        except OSError as error:
+            pass_interrupt(error)
+            self.ledger.problem("storage", _STORAGE, error)
+
     def _left_by(self, role: Role) -> list[Directory]:
         kept = {place[:2] for place in (*role.writes, self._family.own_place)}
         return [directory for key, directory in self.joined.items() if key not in kept]
@@ -160,7 +184,7 @@ class Counts:
         """An ancestor that has parsewatch removes it itself, and a worker's successor goes on with it."""
         identity, employer = directory.place.identity, self._family.employer
         is_a_servers = employer is not None and employer.identity == identity and not employer.has_parsewatch
-        is_wanted = identity != self._family.me.identity and directories.is_on_duty(identity, [directory])
+        is_wanted = identity != self._family.me.identity and lineage.is_on_duty(identity)
         return not is_wanted or (is_a_servers and not lineage.may_have_a_successor())
 
     def _warn_of_storage(self, error: OSError) -> None:

@@ -7,13 +7,15 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 
+from parsewatch._export import heirs
 from parsewatch._export.counts import Counts
 from parsewatch._export.destinations import Wanted
-from parsewatch._export.directories import Directory, is_on_duty
-from parsewatch._export.role import REPLACED, SENDS
-from parsewatch._files import write_atomically
+from parsewatch._export.directories import Directory
+from parsewatch._export.lineage import is_alive, is_on_duty
+from parsewatch._export.role import REPLACED, SENDS, Announcement
 from parsewatch._interrupts import ignoring
-from parsewatch._metrics.store import Snapshot
+from parsewatch._metrics.catalogue import OBJECTIVE
+from parsewatch._metrics.sums import Snapshot, plus
 
 LOSS = "loss"
 """The file that a process touches when it loses an answer."""
@@ -27,7 +29,7 @@ def ask_ancestors(counts: Counts, deadline: float) -> bool:
     asked_at, receipts = time.time(), []
     for key, owner in counts.role.above.items():
         directory = counts.joined.get(owner.place[:2])
-        if key.startswith(SENDS) and directory and is_on_duty(owner.identity, list(counts.joined.values())):
+        if key.startswith(SENDS) and directory and is_on_duty(owner.identity):
             directory.touch(_ASKED)
             receipts.append((directory, f"{key.removeprefix(SENDS)}.arrived"))
     while not all(directory.changed_at(name) >= asked_at for directory, name in receipts):
@@ -38,11 +40,11 @@ def ask_ancestors(counts: Counts, deadline: float) -> bool:
 
 
 class Delivery:
-    def __init__(self, key: str, wanted: Wanted, counts: Counts, is_needed: Callable[[Snapshot], bool]) -> None:
-        self._destination, self._is_otlp = wanted.make(), wanted.is_otlp
+    def __init__(self, key: str, wanted: Wanted, counts: Counts, has_provider: Callable[[], bool]) -> None:
+        self._wanted, self._destination = wanted, wanted.make()
         self.name = self._destination.name
-        self._key, self._counts, self._is_needed = key, counts, is_needed
-        self._run_name: str | None = None
+        self._key, self._counts, self._has_provider = key, counts, has_provider
+        self._run_name = f"{socket.gethostname()}-pw{os.urandom(7).hex()[:13]}"
         self._sent_at = time.time()
         self._lost_at = 0.0
         self._is_tidy = False
@@ -50,18 +52,16 @@ class Delivery:
     @property
     def is_an_ancestors(self) -> bool:
         """Then that one sends, until its last send."""
-        owner = self._counts.role.above.get(self._key)
-        return owner is not None and is_on_duty(owner.identity, list(self._counts.joined.values()))
+        return self._owner is not None and is_on_duty(self._owner.identity)
 
     def note_loss(self) -> None:
         self._lost_at = time.time()
 
     def is_due(self) -> bool:
-        if self.is_an_ancestors:
+        if self._owner is not None and is_alive(self._owner.identity):
             return False
         sent_at, lost_at, asked_at = self._sent_at, self._lost_at, 0.0
         if directory := self._directory():
-            self._name_in(directory)
             sent_at, asked_at = directory.changed_at(self._key) or sent_at, directory.changed_at(_ASKED)
             lost_at = max(lost_at, directory.changed_at(LOSS))
         has_news = asked_at >= sent_at or (self._destination.follows_losses and lost_at >= sent_at)
@@ -73,11 +73,12 @@ class Delivery:
             self._sent_at = time.time()
             if directory:
                 directory.touch(self._key)
-            place = directory.place if directory else self._counts.role.reads
-            snapshot = self._counts.snapshot(place, *self._other_half(directory), is_for_opentelemetry=self._is_otlp)
+            # The application's provider is set up by the same variables as our own OTLP sender.
+            snapshot = {} if self._wanted.is_otlp and self._has_provider() else self._sum_in(directory)
             if self._counts.has_left:
                 return  # The last send is over, and this one could replace it by less.
-            if is_needed := self._is_needed(snapshot):
+            # A program with no step has only inherited the variable.
+            if is_needed := bool(snapshot and (snapshot[OBJECTIVE] or not self._wanted.is_from_environment)):
                 self._destination.send(snapshot, self._name_in(directory))
             if directory:
                 directory.touch(f"{self._key}.arrived", self._sent_at)
@@ -85,6 +86,23 @@ class Delivery:
             self._is_tidy = True
             with ignoring(Exception):
                 self._destination.tidy()
+
+    @property
+    def _owner(self) -> Announcement | None:
+        return self._counts.role.above.get(self._key)
+
+    def _sum_in(self, directory: Directory | None) -> Snapshot:
+        counts, owner, reporter = self._counts, self._owner, self._counts.role.reporter
+        place = directory.place if directory else counts.role.reads
+        if self._wanted.is_otlp:
+            follows_a_provider = reporter is not None and owner is not None and reporter.identity == owner.identity
+            return heirs.take_share(counts, reporter if reporter and follows_a_provider else place, self._key)
+        snapshot = counts.snapshot(place, *self._other_half(directory))
+        if owner is None:
+            heirs.note_nothing_lacking(counts, place, self._key)
+        elif directory and self._key.startswith(REPLACED):
+            return plus(snapshot, heirs.lacking(directory, self._key, self._destination.held))
+        return snapshot
 
     def _other_half(self, directory: Directory | None) -> list[Path]:
         """A parent that finds a destination after its children did sends their sum too, and from then on they its."""
@@ -99,18 +117,13 @@ class Delivery:
         return [parents] if parents else []
 
     def _directory(self) -> Directory | None:
-        role = self._counts.role
-        owner = role.above.get(self._key)
-        return self._counts.directory_at(owner.place if owner else role.reads)
+        return self._counts.directory_at(self._owner.place if self._owner else self._counts.role.reads)
 
     def _name_in(self, directory: Directory | None) -> str:
         """A name for this run alone, on which all members agree."""
-        name = self._run_name or f"{socket.gethostname()}-pw{os.urandom(7).hex()[:13]}"
-        if directory is not None:
-            with ignoring(OSError), directory.turn(f"{self._key}.name"):
-                path = directory.path / f"{self._key}.name"
-                if not path.exists():
-                    write_atomically(path, name.encode())
-                name = path.read_text()
-        self._run_name = name
-        return name
+        if directory is None:
+            self._counts.leave_note(self._counts.role.reads, f"{self._key}.name", self._run_name)
+        else:
+            with ignoring(OSError):
+                self._run_name = directory.agree_on(f"{self._key}.name", lambda: self._run_name)
+        return self._run_name

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from _parsewatch_boot.forks import importing
 from parsewatch._export.role import REPLACED, key_of
-from parsewatch._metrics.store import Snapshot
+from parsewatch._metrics.sums import Snapshot
 
 INTERVAL_SECONDS = 15.0
 
@@ -22,6 +22,10 @@ class Destination:
     def send(self, snapshot: Snapshot, run_name: str) -> None:
         """Raises if the counts did not arrive."""
         raise NotImplementedError
+
+    def held(self) -> Snapshot:
+        """What a send would replace."""
+        return {}
 
     def tidy(self) -> None:
         """Housekeeping after the first send that worked. Its failure loses nothing."""

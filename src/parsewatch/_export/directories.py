@@ -4,22 +4,22 @@ One is made on first use, and removed by the last to leave or the next to come.
 """
 
 import os
+import pickle
 import shutil
 import stat
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from parsewatch._export import lineage
-from parsewatch._files import lock
+from parsewatch._files import lock, write_atomically
 from parsewatch._interrupts import ignoring, pass_interrupt
 
 _PREFIX = "parsewatch-"
-_SIGNED_OFF = "signed-off"
 _MEMBERS = "members"
 _USUAL_ROOTS = (tempfile.gettempdir(),) if sys.platform == "win32" else ("/tmp", "/var/tmp", "/dev/shm")
 # Whether another container's process lives cannot be told.
@@ -56,11 +56,6 @@ class Place(NamedTuple):
 
     def find(self) -> Path | None:
         return next(filter(_is_private, self.paths()), None)
-
-    def sign_off(self) -> None:
-        """Before its process's last send. It may live a second more, but will do nothing for its descendants."""
-        if path := self.find():
-            (path / _SIGNED_OFF).touch()
 
     def has_any(self) -> bool:
         """Whether any directory is named after its process."""
@@ -103,6 +98,19 @@ class Directory:
         with ignoring(OSError), open(self.path / name, "ab"):
             os.utime(self.path / name, (at or time.time(),) * 2)
 
+    def write_note(self, name: str, note: object) -> None:
+        write_atomically(self.path / name, pickle.dumps(note))
+
+    def read_note(self, name: str) -> Any:
+        return pickle.loads((self.path / name).read_bytes())
+
+    def agree_on(self, name: str, make: Callable[[], object]) -> Any:
+        """The note of that name, which the first to ask makes."""
+        with self.turn(name):
+            if not (self.path / name).exists():
+                self.write_note(name, make())
+            return self.read_note(name)
+
     @contextmanager
     def turn(self, name: str) -> Iterator[None]:
         """One process at a time. It polls, since under gevent a blocking lock would stop the whole process."""
@@ -116,12 +124,6 @@ class Directory:
         finally:
             if file is not None:
                 os.close(file)
-
-
-def is_on_duty(identity: str, known: Iterable[Directory]) -> bool:
-    """Whether that process will yet send and clear up, as far as these directories tell."""
-    has_signed_off = any(each.place.identity == identity and each.changed_at(_SIGNED_OFF) for each in known)
-    return not has_signed_off and lineage.is_alive(identity)
 
 
 def remove_if_unused(path: Path) -> None:

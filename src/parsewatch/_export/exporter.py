@@ -4,13 +4,13 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from prometheus_client import REGISTRY, CollectorRegistry
 from prometheus_client.multiprocess import MultiProcessCollector
 
 from parsewatch import _log
-from parsewatch._export import directories, keeper, role
+from parsewatch._export import directories, heirs, keeper, lineage, role
 from parsewatch._export.counts import Counts, multiprocess_directory
 from parsewatch._export.destinations import Sending
 from parsewatch._export.outbox import Outbox
@@ -21,17 +21,12 @@ from parsewatch._export.telemetry import API_MODULE, Telemetry
 from parsewatch._interrupts import ignoring, pass_interrupt
 from parsewatch._metrics.catalogue import INTERNAL_ERRORS, LAST_INCOMPLETE
 from parsewatch._metrics.ledger import DEFAULT_MAX_RULES, Ledger
-from parsewatch._metrics.store import Snapshot
+from parsewatch._metrics.sums import Snapshot
 
 if TYPE_CHECKING:
     from parsewatch._export.otel import Bridge
 
 _NO_OPENTELEMETRY = "cannot use OpenTelemetry; parsewatch needs opentelemetry-api 1.30 or newer"
-
-
-class _LastSums(NamedTuple):
-    served: Snapshot
-    for_provider: Snapshot
 
 
 class Exporter:
@@ -66,7 +61,9 @@ class Exporter:
         self._keys: set[str] | None = None
         """The exports for which the role was decided."""
         self._chosen_keys: set[str] = set()
-        self._at_exit: _LastSums | None = None
+        self._at_exit: Snapshot | None = None
+        self._reported: Snapshot = {}
+        self._has_employers_provider = self.telemetry.provider is not None
         self._last_peek: Snapshot | None = None
         self._is_scraped = False
 
@@ -133,9 +130,9 @@ class Exporter:
         if any((server.host, server.port) == (host, port) for server in self.servers):
             return port
         server = Server(host, port, lambda: self.registry, page)
-        is_ancestors = role.key_of(port) in self.family.role(()).above
-        if not is_ancestors:
-            server.bind(may_be_taken=self.family.employer is not None or multiprocess_directory() is not None)
+        owner = self.family.role(()).above.get(role.key_of(port))
+        if owner is None or not lineage.is_on_duty(owner.identity):
+            server.bind(may_be_taken=bool(owner or self.family.employer or multiprocess_directory()))
         self.servers.append(server)
         self._chosen_keys.add(role.key_of(server.port))
         self.refresh()
@@ -157,7 +154,7 @@ class Exporter:
         if shared := multiprocess_directory():
             return counts.read(shared)
         snapshot = counts.snapshot(counts.role.reads)
-        return self._at_exit.served if self._at_exit else snapshot  # Only now, since it may have left meanwhile.
+        return self._at_exit or snapshot  # Only now, since it may have left meanwhile.
 
     def before_fork(self) -> None:
         """A worker's own /metrics has to show our counts too."""
@@ -166,8 +163,7 @@ class Exporter:
             # Not otherwise, since a new destination imports modules whose own fork hooks would then run by half.
             if self.telemetry.provider:
                 self.refresh()
-            if self._counts.role.reads.can_be_made():
-                self._counts.join(self._counts.role.reads)
+            self._meet_descendants()
 
     def after_fork(self) -> None:
         with ignoring(Exception):
@@ -182,6 +178,12 @@ class Exporter:
         """A process that has counted nothing may still have to send, or clear away, its descendants' counts."""
         return self.has_started or self.family.own_place.has_any()
 
+    def sign_off(self) -> None:
+        """Descendants send for themselves from here on, and have to find our counts while we may still send them."""
+        if self.outbox and lineage.has_had_children():
+            self._meet_descendants()
+        lineage.sign_off()
+
     def has_news(self) -> bool:
         """Whether a count may have changed since this was last asked."""
         if not (self.outbox or self.telemetry.provider):
@@ -193,9 +195,14 @@ class Exporter:
         """At exit. The sums are kept for threads that still read them, since the directories go."""
         counts = self.counts()
         if self._at_exit is None and (counts.joined or counts.has_to_clear_up()):
-            self._at_exit = _LastSums(counts.peek(), self._for_provider() if self.telemetry.provider else {})
+            self._at_exit = counts.peek()
             self.outbox.close()
             counts.leave()
+
+    def _meet_descendants(self) -> None:
+        counts = self.counts()
+        if counts.role.reads.can_be_made():
+            counts.join(counts.role.reads)
 
     def _start(self, first: role.Role) -> None:
         self._counts = Counts(self._max_rules, self.family, first)
@@ -220,10 +227,19 @@ class Exporter:
     def _for_provider(self) -> Snapshot:
         self.refresh()
         counts = self.counts()
-        if PROVIDER in counts.role.above:
-            return {}
-        snapshot = counts.snapshot(self.family.own_place, is_for_opentelemetry=True)
-        return self._at_exit.for_provider if self._at_exit else snapshot
+        if self._at_exit is None and not self._is_reported_above():
+            if (bridge := self.telemetry.bridge) and bridge.is_shut_down:  # Children may be joined only later.
+                self._meet_descendants()
+                lineage.sign_off()
+            share = heirs.take_share(counts, counts.role.reporter or self.family.own_place, self.family.me.identity)
+            self._reported = self._reported if counts.has_left else share
+        return self._reported
+
+    def _is_reported_above(self) -> bool:
+        """Once that ancestor has left, a fork still leaves it to its parent, since the two have one provider."""
+        ancestor = self.counts().role.above.get(PROVIDER)
+        reporters = ancestor, self.family.employer if ancestor and self._has_employers_provider else None
+        return any(each and lineage.is_on_duty(each.identity) for each in reporters)
 
     def _scrape(self) -> Snapshot:
         try:

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -14,13 +15,23 @@ from parsewatch._interrupts import ignoring
 # Having this file open tells descendants that we can read their counts, and leaves nothing behind.
 _MARK = os.path.realpath(Path(__file__).parents[1] / "py.typed")
 _MARKS_NAME = os.path.join("parsewatch", "py.typed")
+_SIGNED_OFF = os.path.realpath(Path(__file__).with_name("signed-off"))
+_SIGNED_OFFS_NAME = os.path.join("parsewatch", "_export", "signed-off")
 _forks = [os.getpid()]
 """The process that imported us, and each fork down to this one."""
+_signed_off: list[int] = []
+
+
+def _after_fork() -> None:
+    _forks.append(os.getpid())
+    if _signed_off:
+        os.close(_signed_off.pop())
+
 
 with ignoring(OSError):
     os.open(_MARK, os.O_RDONLY)
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: _forks.append(os.getpid()))
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 class Process(NamedTuple):
@@ -60,6 +71,34 @@ def is_alive(identity: str) -> bool:
     pid = identity.split(".")[1]
     process = _described(int(pid), with_files=False) if pid.isdigit() else None
     return process is not None and process.identity == identity
+
+
+def sign_off() -> None:
+    """Before this process's last send. It may live for seconds more, but will do nothing for its descendants."""
+    if not _signed_off:
+        _signed_off.append(os.open(_SIGNED_OFF, os.O_RDONLY))
+
+
+def is_on_duty(identity: str) -> bool:
+    """Whether that process will yet send and clear up. It costs more than `is_alive`."""
+    if not is_alive(identity):
+        return False
+    with ignoring(psutil.Error), ignoring(OSError):
+        process = psutil.Process(int(identity.split(".")[1]))
+        with ignoring(psutil.AccessDenied):
+            if any(each.path.endswith(_SIGNED_OFFS_NAME) for each in process.open_files()):
+                return False
+        # The system takes the command line of a dying process before it closes its files.
+        return bool(process.cmdline())
+    return is_alive(identity)
+
+
+def started_at(identity: str) -> float:
+    """By the clock of `time.time`."""
+    started = int(identity.split(".")[2]) / 100
+    if sys.platform == "linux":
+        started += time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
+    return started
 
 
 def has_had_children() -> bool:

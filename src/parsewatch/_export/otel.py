@@ -46,6 +46,11 @@ class Bridge:
         provider = self._provider or metrics.get_meter_provider()
         return None if type(provider).__module__.startswith("opentelemetry.metrics") else provider
 
+    @property
+    def is_shut_down(self) -> bool:
+        """It is so during the provider's last collection. No public API tells."""
+        return getattr(self.provider, "_shutdown", None) is True
+
     def observe(self, metric: Metric, step: str, value: float) -> None:
         with self._barrier.lock:
             self._histograms[metric](value, {"step": step})

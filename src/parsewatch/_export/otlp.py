@@ -16,7 +16,7 @@ from prometheus_client.samples import Sample
 from parsewatch import _log
 from parsewatch._export.destinations import INTERVAL_SECONDS, Destination, otel_setting
 from parsewatch._metrics.catalogue import START, Metric
-from parsewatch._metrics.store import Snapshot
+from parsewatch._metrics.sums import Snapshot
 
 _CUMULATIVE = export.AggregationTemporality.CUMULATIVE
 

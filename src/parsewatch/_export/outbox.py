@@ -12,8 +12,6 @@ from parsewatch._export.delivery import LOSS, Delivery, ask_ancestors
 from parsewatch._export.destinations import Wanted
 from parsewatch._export.publisher import Publisher
 from parsewatch._interrupts import pass_interrupt
-from parsewatch._metrics.catalogue import OBJECTIVE
-from parsewatch._metrics.store import Snapshot
 
 _NO_OTLP = (
     "OTLP is asked for; to send it, install parsewatch[otlp] (for grpc, opentelemetry-exporter-otlp-proto-grpc too)"
@@ -38,7 +36,8 @@ class Outbox:
         self._broken &= wanted.keys()
         for key in wanted.keys() - self._open.keys() - self._broken:
             try:
-                self._open[key] = self._started(key, wanted[key], counts)
+                delivery = Delivery(key, wanted[key], counts, self._has_provider)
+                self._open[key] = delivery, Publisher(delivery, self._on_failure)
             except Exception as error:
                 pass_interrupt(error)
                 self._report(key, wanted[key], error)
@@ -69,16 +68,6 @@ class Outbox:
         finally:
             for each in once:
                 each.stop()
-
-    def _started(self, key: str, wanted: Wanted, counts: Counts) -> tuple[Delivery, Publisher]:
-        def is_needed(snapshot: Snapshot) -> bool:
-            if wanted.is_from_environment and not snapshot[OBJECTIVE]:
-                return False  # A program with no step has only inherited the variable.
-            # The application's provider is set up by the same variables as our own OTLP sender.
-            return not (wanted.is_otlp and self._has_provider())
-
-        delivery = Delivery(key, wanted, counts, is_needed)
-        return delivery, Publisher(delivery, self._on_failure)
 
     def _report(self, key: str, wanted: Wanted, error: Exception) -> None:
         if wanted.is_otlp and self._has_provider():

@@ -42,6 +42,15 @@ class Announcement(NamedTuple):
     keys: frozenset[str]
     place: Place
 
+    @property
+    def own_place(self) -> Place:
+        return Place(self.identity, "", self.place.root)
+
+    def goes_on(self, keys: Collection[str]) -> bool:
+        """For a descendant with these exports. One that started anew would overwrite what is there."""
+        would_replace = any(key.startswith(REPLACED) for key in self.keys.intersection(keys))
+        return would_replace or self.place.find() is not None or lineage.is_alive(self.identity)
+
 
 class Role(NamedTuple):
     reads: Place
@@ -50,8 +59,8 @@ class Role(NamedTuple):
     """Where others read its counts."""
     above: dict[str, Announcement]
     """By key, the ancestor that exports it."""
-    reporter: str | None
-    """The process whose meter provider reports its counts."""
+    reporter: Place | None
+    """Of the process whose meter provider reports its counts."""
     early_senders: Place
     """Where those of its descendants meet that found its destinations in the environment before it did."""
 
@@ -73,9 +82,10 @@ class Family:
 
     def role(self, keys: Collection[str], own_keys: Collection[str] = ()) -> Role:
         """`own_keys` are those of the `keys` that the program chose, and which a worker's siblings may not share."""
-        living = [each for each in self._exporters if each.place.find() or lineage.is_alive(each.identity)]
+        living = [each for each in self._exporters if each.goes_on(keys)]
         above = {key: each for each in living for key in each.keys}
-        reporter = above[PROVIDER].identity if PROVIDER in above else self.me.identity if PROVIDER in keys else None
+        providers_place = above[PROVIDER].own_place if PROVIDER in above else self.own_place
+        has_provider = PROVIDER in keys
         keys = set(keys) - (_NOT_INHERITED if self.employer else set())
         joined = [each.place for each in living if each.keys & {*keys, EVERYTHING}]
         new_keys = sorted((set(own_keys) if self.employer else keys) - set(above))
@@ -84,9 +94,16 @@ class Family:
         host = self.employer or (self._nearest_with_parsewatch if has_one_name else None)
         reads = Place.of(host, key_of(new_keys) if new_keys else "") if host else self.own_place
         upwards = [] if new_keys else [*self._ancestors_places, *(each.place for each in living[-1:])]
-        places = [*([reads] if host else []), *joined, *upwards]
-        writes = list({place[:2]: place for place in reversed(places)}.values())
-        return Role(reads, writes, above, reporter, Place.of(self.me, key_of(sorted(keys - {*above} - _NOT_INHERITED))))
+        places = [
+            *([reads] if host else []),
+            *joined,
+            *upwards,
+            *[providers_place] * (has_provider and PROVIDER in above),
+        ]
+        writes = {place[:2]: place for place in reversed(places)}
+        reporter = providers_place if has_provider or (PROVIDER in above and providers_place[:2] in writes) else None
+        early_senders = Place.of(self.me, key_of(sorted(keys - {*above} - _NOT_INHERITED)))
+        return Role(reads, list(writes.values()), above, reporter, early_senders)
 
     def announce(self, keys: Iterable[str], role: Role) -> None:
         own = Announcement(self.me.identity, frozenset(keys) - {*role.above, SCRAPED}, role.reads)

@@ -52,8 +52,9 @@ class Server:
             self._socket.close()
 
     def _listen(self) -> None:
-        with importing:  # gevent's resolver.
-            found = socket.getaddrinfo(self.host, self.port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
+        with importing:  # A first lookup imports a codec, and gevent's resolver. This one cannot wait on DNS.
+            socket.getaddrinfo("127.0.0.1", None, flags=socket.AI_NUMERICHOST)
+        found = socket.getaddrinfo(self.host, self.port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
         family, *_, address = found[0]
         self._socket = socket.create_server(address[:2], family=family)
         self.port = self._socket.getsockname()[1]

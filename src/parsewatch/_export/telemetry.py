@@ -12,7 +12,7 @@ from prometheus_client.samples import Sample
 from _parsewatch_boot.forks import importing
 from parsewatch._forking import barrier
 from parsewatch._metrics.catalogue import ANSWERS, Metric
-from parsewatch._metrics.store import Snapshot
+from parsewatch._metrics.sums import Snapshot
 
 if TYPE_CHECKING:
     from parsewatch._export.otel import Bridge

@@ -15,8 +15,8 @@ from prometheus_client.samples import Exemplar, Sample
 from parsewatch._interrupts import ignoring, pass_interrupt
 from parsewatch._metrics.catalogue import BY_FAMILY, METRICS, Metric
 from parsewatch._metrics.slots import FILES, Slot, SlotFile
+from parsewatch._metrics.sums import Snapshot, combined, merged
 
-Snapshot = dict[Metric, list[Sample]]
 Update = Callable[..., None]
 """Adds to a counter (perhaps with an exemplar), sets a gauge or observes into a histogram."""
 
@@ -104,7 +104,7 @@ class Store:
         files = [str(path) for directory in directories for path in directory.glob(pattern)]
         written = {family.name: family.samples for family in MultiProcessCollector.merge(files)}
         return {
-            metric: _merged(metric, self._unwritten(metric, set(directories)), written.get(family, []))
+            metric: merged(metric, self._unwritten(metric, set(directories)), written.get(family, []))
             for family, metric in BY_FAMILY.items()
         }
 
@@ -185,7 +185,7 @@ class _Cell:
             if self.metric.kind != "gauge":
                 file.values.write_value(key, earlier + self.own, 0.0)
             elif self._set_at:
-                file.values.write_value(key, _combined(self.metric, earlier or self.own, self.own), self._set_at)
+                file.values.write_value(key, combined(self.metric, earlier or self.own, self.own), self._set_at)
 
 
 def lost_writes(directory: Path) -> bool:
@@ -209,20 +209,3 @@ def _observer(metric: Metric, add_to_sum: Update, add_to_buckets: list[Update]) 
         add_to_buckets[bisect_left(bounds, amount)](1.0)
 
     return observe
-
-
-def _merged(metric: Metric, own: Iterator[Sample], others: list[Sample]) -> list[Sample]:
-    if not others:
-        return list(own)
-    merged = {(each.name, frozenset(each.labels.items())): each for each in others}
-    for each in own:
-        key = (each.name, frozenset(each.labels.items()))
-        other = merged.get(key)
-        merged[key] = each._replace(value=_combined(metric, other.value, each.value)) if other else each
-    return list(merged.values())
-
-
-def _combined(metric: Metric, earlier: float, value: float) -> float:
-    if metric.kind != "gauge":
-        return earlier + value
-    return min(earlier, value) if metric.combine == "min" else max(earlier, value) if metric.combine == "max" else value

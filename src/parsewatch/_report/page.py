@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from _parsewatch_boot.forks import importing
-from parsewatch._metrics.store import Snapshot
+from parsewatch._metrics.sums import Snapshot
 from parsewatch._report import words
 from parsewatch._report.step import Step, verdict_of
 from parsewatch._report.summary import Summary, of_snapshot

@@ -9,7 +9,7 @@ from prometheus_client.samples import Sample
 
 from parsewatch._metrics import catalogue
 from parsewatch._metrics.ledger import UNKNOWN
-from parsewatch._metrics.store import Snapshot
+from parsewatch._metrics.sums import Snapshot
 from parsewatch._report.step import Step
 
 # The step's field in which each counter is added up, by its labels.

@@ -1,0 +1,43 @@
+"""Carrying on an ancestor's export once it has left, so that none of its counts is overwritten or sent again."""
+
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import reduce
+
+from parsewatch._export import lineage
+from parsewatch._export.counts import Counts
+from parsewatch._export.directories import Directory, Place
+from parsewatch._metrics.catalogue import START
+from parsewatch._metrics.sums import Snapshot, minus
+
+_SHARE = ".share"
+
+
+def note_nothing_lacking(counts: Counts, place: Place, key: str) -> None:
+    """Says that the directory, once we are in it, has all that the destination has."""
+    counts.leave_note(place, f"{key}.lacking", {})
+
+
+def lacking(directory: Directory, key: str, read_destination: Callable[[], Snapshot]) -> Snapshot:
+    """What the ancestor sent, if it left before the directory was made. An earlier run's counts are replaced."""
+
+    def of_this_run() -> Snapshot:
+        held, began_at = read_destination(), lineage.started_at(directory.place.identity)
+        return held if any(each.value >= began_at for each in held.get(START, [])) else {}
+
+    found: Snapshot = directory.agree_on(f"{key}.lacking", of_this_run)
+    return found
+
+
+def take_share(counts: Counts, place: Place, sender: str) -> Snapshot:
+    """What `sender` is to tell OpenTelemetry: the sum, less what others have told it under names of their own."""
+    directory = counts.directory_at(place)
+    with directory.turn("shares") if directory else nullcontext():
+        share, others = counts.snapshot(place, is_for_opentelemetry=True), counts.notes_at(place, _SHARE)
+        earlier = others.pop(sender + _SHARE, None)
+        if others:  # It starts from zero, so to the rules it is another run.
+            start = earlier[START] if earlier else [each._replace(value=time.time()) for each in share[START]]
+            share = {**reduce(minus, others.values(), share), START: start}
+        counts.leave_note(place, sender + _SHARE, share)
+    return share

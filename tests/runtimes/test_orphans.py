@@ -1,0 +1,164 @@
+"""A descendant that outlives the process that exports carries on for it, and no count is lost or doubled."""
+
+from contextlib import ExitStack
+
+import pytest
+from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
+from support.metrics import Metrics, scraped
+from support.processes import detached, finish, free_port, http_server, script
+from support.stack import server
+
+APP = """
+import multiprocessing.util, os, subprocess, sys, time, parsewatch as pw
+if os.getenv("PROVIDER") in ("all", "parent" if __name__ == "__main__" else "child"):
+    from opentelemetry import metrics
+    from opentelemetry.exporter.otlp.proto.http.metric_exporter import OTLPMetricExporter
+    from opentelemetry.sdk.metrics import MeterProvider, export
+    metrics.set_meter_provider(MeterProvider([export.PeriodicExportingMetricReader(OTLPMetricExporter())]))
+def work():
+    with pw.watch("work"):
+        pw.read("[1]")
+def work_after(pipe):
+    pipe.recv(), work()
+def child(*calls, before=""):
+    source = f"import sys; {before}from app import *; " + "; ".join(calls)
+    return subprocess.Popen([sys.executable, "-c", source], stdin=-1, stdout=-1)
+def late_child(*calls):
+    "It starts when the pipe to it is closed."
+    return child(*calls, before="sys.stdin.read(); ")
+class Slow:
+    def __del__(self):
+        self.child.communicate()
+def daemon():
+    parent = os.getpid()
+    os.fork() and os._exit(0)
+    while os.getppid() == parent:
+        time.sleep(0.01)
+if __name__ == "__main__":
+"""
+ORPHANS = {
+    "starts after the exit": "work(), work(); kept = late_child('work()')",
+    "starts during the exit": "work(), work(); slow = Slow(); slow.child = late_child('work()')",
+    "was there before": "work(); (kept := child('work()', 'print(flush=True)', 'sys.stdin.read()', 'work()'))"
+    ".stdout.readline()",
+    "two at once": "work(); kept = late_child('work()'), late_child('work()')",
+    "one after another": "work(); kept = late_child('work()', 'kept = late_child(\"work()\")')",
+    "a daemon": "work(), work(), pw.flush(30), daemon(), work()",
+}
+
+
+def textfile(started, directory):
+    return {"PARSEWATCH_TEXTFILE": (path := directory / "out.prom")}, lambda: whole(Metrics(path.read_text))
+
+
+def push(started, directory):
+    port = started.enter_context(server("pushgateway", directory, "--persistence.file="))
+    return {"PARSEWATCH_PUSH": f"127.0.0.1:{port}"}, lambda: whole(scraped(port))
+
+
+def named_push(started, directory):
+    variables, exported = push(started, directory)
+    return {**variables, "PARSEWATCH_INSTANCE": 'é "1"'}, exported
+
+
+def whole(metrics):
+    """The answers, where the calls' histogram agrees."""
+    buckets = metrics.by("call_duration_seconds_bucket", "le")
+    assert buckets["+Inf"] == max(buckets.values()) == metrics.total("answers_total")
+    return buckets["+Inf"]
+
+
+def otlp(started, directory):
+    by_run = {}
+
+    def receive(handler, body):
+        for sent in ExportMetricsServiceRequest.FromString(body).resource_metrics:
+            found = {each.name: each for scope in sent.scope_metrics for each in scope.metrics}
+            if answers := found.get("parsewatch.answers"):
+                (start,) = found["parsewatch.start_timestamp"].gauge.data_points
+                by_run[str(sent.resource), start.as_double] = sum(each.as_double for each in answers.sum.data_points)
+        handler.reply(content_type="application/x-protobuf")
+
+    return {"OTEL_EXPORTER_OTLP_ENDPOINT": started.enter_context(http_server(receive))}, lambda: sum(by_run.values())
+
+
+def parents_provider(started, directory):
+    variables, exported = otlp(started, directory)
+    return {**variables, "PROVIDER": "parent"}, exported
+
+
+def providers(started, directory):
+    variables, exported = otlp(started, directory)
+    return {**variables, "PROVIDER": "all"}, exported
+
+
+def run(main, directory, **variables):
+    """It returns when the last descendant has closed its standard error."""
+    done = finish(detached(script(directory, f"{APP}    {main}")), cwd=directory, TMPDIR=directory, **variables)
+    assert (done.stderr, list(directory.glob("parsewatch-*"))) == ("", [])
+    return done
+
+
+@pytest.mark.parametrize("export", [textfile, push, named_push, otlp, parents_provider, providers])
+@pytest.mark.parametrize("orphan", ORPHANS)
+def test_every_count_is_exported_once(orphan, export, tmp_path):
+    with ExitStack() as started:
+        variables, exported = export(started, tmp_path)
+        run(ORPHANS[orphan], tmp_path, **variables)
+        assert exported() == 3
+
+
+@pytest.mark.parametrize("export", [textfile, named_push])
+def test_a_launcher_that_counts_nothing_still_restarts_from_zero(export, tmp_path):
+    with ExitStack() as started:
+        variables, exported = export(started, tmp_path)
+        for _ in range(2):
+            run("kept = late_child('work()')", tmp_path, **variables)
+        assert exported() == 1
+
+
+def test_the_pool_of_a_daemon_leaves_its_counts_to_the_provider_that_they_share(tmp_path):
+    main = """work(), pw.flush(30), daemon()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        pool.apply(work), pool.apply(pw.flush), work()"""
+    with ExitStack() as started:
+        variables, exported = providers(started, tmp_path)
+        run(main, tmp_path, **variables)
+        assert exported() == 3
+
+
+def test_a_daemon_serves_the_port_that_its_parent_has_left(tmp_path):
+    port = free_port()
+    scrape = f"urllib.request.urlopen('http://127.0.0.1:{port}/metrics', timeout=5).read().decode()"
+    main = f"import urllib.request; pw.serve({port}), daemon(), pw.serve({port}), work(), print({scrape})"
+    output = run(main, tmp_path).stdout
+    assert Metrics(lambda: output).outcomes() == {"ok": 1}
+
+
+def test_a_provider_that_is_set_late_leaves_out_what_was_sent_without_it(tmp_path):
+    main = "work(), pw.flush(30); os.environ['PROVIDER'] = 'all'; import app; work(), work()"
+    with ExitStack() as started:
+        variables, exported = otlp(started, tmp_path)
+        run(main, tmp_path, **variables)
+        assert exported() == 3
+
+
+def test_a_subprocess_with_a_service_name_of_its_own_sends_for_its_children_below_a_provider(tmp_path):
+    main = """work(), pw.flush(30); os.environ["OTEL_SERVICE_NAME"] = "own"
+    child("work()", "child('work()').wait()").wait()"""
+    with ExitStack() as started:
+        variables, exported = parents_provider(started, tmp_path)
+        run(main, tmp_path, **variables)
+        assert exported() == 3
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_child_that_is_joined_after_the_provider_has_shut_down_reports_for_itself(method, tmp_path):
+    main = f"""work(), work()
+    waiting, telling = multiprocessing.Pipe()
+    multiprocessing.util.Finalize(None, telling.send, [None], exitpriority=1)
+    multiprocessing.get_context("{method}").Process(target=work_after, args=[waiting]).start()"""
+    with ExitStack() as started:
+        variables, exported = parents_provider(started, tmp_path)
+        run(main, tmp_path, **variables)
+        assert exported() == 3
