@@ -113,17 +113,19 @@ def test_a_child_that_ends_while_its_parent_is_dying_sends_and_clears_up(tmp_pat
     assert not list(tmp_path.glob("parsewatch-*"))
 
 
-def test_a_process_that_is_killed_in_a_push_takes_no_count_that_had_arrived(tmp_path):
-    source = """
+@pytest.mark.parametrize("steps", [1, 200])
+def test_a_process_that_is_killed_in_a_push_takes_no_count_that_had_arrived(steps, tmp_path):
+    source = f"""
     import os, socket, parsewatch as pw
-    pw.read("[1]"), pw.flush()
-    send = socket.socket.sendall
-    socket.socket.sendall = lambda *arguments: (send(*arguments), os._exit(0))
+    [pw.read("[1]", step=str(each)) for each in range({steps})], pw.flush()
+    def fill_the_buffer_and_die(self, data, send=socket.socket.sendall):
+        send(self, data[: data.find(b"\\n", 16_000) + 1 or None]), os._exit(0)
+    socket.socket.sendall = fill_the_buffer_and_die
     pw.flush()
     """
     with server("pushgateway", tmp_path, "--persistence.file=") as port:
         finish(script(tmp_path, source), PARSEWATCH_PUSH=f"127.0.0.1:{port}")
-        assert scraped(port).outcomes() == {"ok": 1}
+        assert scraped(port).outcomes() == {"ok": steps}
 
 
 def test_a_signal_handler_can_flush_in_the_middle_of_a_count(tmp_path):

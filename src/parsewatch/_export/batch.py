@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 
 from prometheus_client import delete_from_gateway, generate_latest, push_to_gateway
 
-from parsewatch._export import one_write
+from parsewatch._export import whole_pushes
 from parsewatch._export.destinations import Destination
 from parsewatch._export.prometheus import Collector, snapshot_of
 from parsewatch._files import write_atomically
@@ -41,7 +41,7 @@ class Pushgateway(Destination):
 
     @cached_property
     def _opener(self) -> urllib.request.OpenerDirector:
-        return one_write.opener()
+        return whole_pushes.opener()
 
     def send(self, snapshot: Snapshot, run_name: str) -> None:
         group = {"instance": self._instance or run_name}

@@ -1,12 +1,15 @@
-"""HTTP requests that leave in one write, so that a process that is killed sends all of one or none.
+"""HTTP requests that cannot be taken for whole if their process is killed while it sends them.
 
-http.client writes the headers first. If no body follows, Pushgateway 1.5 takes that for an empty push, and drops the
-counts that it had.
+Pushgateway 1.5 accepts a push that breaks off after the headers or after any line, and drops the other counts that it
+had. So no write but the last ends with a line, and each is small enough for a socket to take at once.
 """
 
+import re
 from http.client import HTTPConnection, HTTPSConnection
 from typing import Any
 from urllib.request import HTTPHandler, HTTPSHandler, OpenerDirector, Request, build_opener
+
+_WRITE = re.compile(rb".{0,4000}(?:\Z|[^\n])", re.DOTALL)
 
 
 class _Connection(HTTPConnection):
@@ -16,7 +19,8 @@ class _Connection(HTTPConnection):
         vars(self)["send"] = parts.append
         super().endheaders(*args, **kwargs)
         del vars(self)["send"]
-        self.send(b"".join(parts))
+        for piece in filter(None, _WRITE.findall(b"".join(parts))):
+            self.send(piece)
 
 
 class _SecureConnection(_Connection, HTTPSConnection):
