@@ -358,8 +358,23 @@ groups:
         ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{outcome="unexplained_empty", window="3h"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="3h"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="3h"})) <= 0.5
         or (1 - ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{outcome="unexplained_empty", window="30m"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="30m"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="30m"}))) > (1 - 0.5) + 2 * sqrt(abs((1 - 0.5) * (1 - (1 - 0.5)) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="30m"})))
       )
+  - record: step:parsewatch_verdict:ratio
+    labels:
+      verdict: empty_parses
+    expr: |-
+      (
+        (
+          ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="empty_parses", window="30m"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="30m"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="30m"})) > 0.5 + 4 * sqrt(abs(0.5 * (1 - 0.5) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="30m"})))
+          and ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="empty_parses", window="30m"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="30m"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="30m"})) * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="30m"}) >= 5
+          or ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="empty_parses", window="3h"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="3h"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="3h"})) > 0.5 + 4 * sqrt(abs(0.5 * (1 - 0.5) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="3h"})))
+          and ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="empty_parses", window="3h"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="3h"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="3h"})) * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="3h"}) >= 5
+        ) and ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="empty_parses", window="30m"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="30m"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="30m"})) > 0.5
+      ) or 0 * (
+        ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="empty_parses", window="3h"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="3h"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="3h"})) <= 0.5
+        or (1 - ((sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="empty_parses", window="30m"}) or 0 * sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="30m"})) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="30m"}))) > (1 - 0.5) + 2 * sqrt(abs((1 - 0.5) * (1 - (1 - 0.5)) / sum by (cluster, namespace, job, step) (step:parsewatch_counts:sum{counter="calls", window="30m"})))
+      )
   - alert: ParsewatchLowYield
-    expr: max without (verdict) (step:parsewatch_verdict:ratio{verdict=~"unexplained"} or last_over_time(step:parsewatch_verdict:ratio{verdict=~"unexplained"}[26h:5m]))
+    expr: max without (verdict) (step:parsewatch_verdict:ratio{verdict=~"unexplained|empty_parses"} or last_over_time(step:parsewatch_verdict:ratio{verdict=~"unexplained|empty_parses"}[26h:5m]))
       > 0
     labels:
       severity: warning

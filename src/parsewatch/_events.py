@@ -140,6 +140,8 @@ class CallEnd(NamedTuple):
     requests: int = 0
     is_amplified: bool = False
     has_raised_on_success: bool = False
+    is_empty_parse: bool = False
+    """It was given another step's answer, which held something, and returned nothing."""
     prompt: Prompt | None = None
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 import httpx
 import pytest
 from pydantic import BaseModel
+from support import wire
 from support.answers import CUT, EMPTY, GOOD, INVALID, PROSE, Item, chat, read
 from support.timeline import Timeline, counted, firing
 from support.traffic import batch
@@ -48,6 +49,13 @@ def retry_wrapper_swallows_under_a_bare_watch(sick, number):
         return []
 
     extract()
+
+
+@incident("LowYield", then=(firing("LowYield", reason="unexplained_empty"), 1))
+def a_parser_under_a_bare_watch_misses_a_renamed_key(sick, number):
+    """100% of the calls of step parse return nothing, and no answer was seen that explains it."""
+    text = pw.watch("ask", parse=str)(wire.ask)(GOOD.replace("items", "things") if sick else GOOD)
+    pw.watch("parse")(lambda text: json.loads(text).get("items", []))(text)
 
 
 @incident("SpeakRateOff", then=("step:parsewatch_speak:ratio", 1))

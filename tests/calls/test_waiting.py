@@ -93,9 +93,16 @@ def test_a_completion_that_one_call_hands_to_the_next_is_one_answer(wait, metric
     parse(fenced)
     assert (metrics.outcomes(), metrics.by("nothing_kept_total", "step")) == ({"ok": 1}, {"ask": 1})
     text = pw.watch("ask")(ask)(GOOD)
-    wait(151)
+    wait(3601)
     parse(text)
     assert metrics.by("answers_total", "step") == {"ask": 2, "parse": 1}
+
+
+def test_a_batch_that_is_read_long_after_it_was_asked_counts_once(wait, metrics):
+    texts = [(wait(60), ask(json.dumps({"items": [number]}), f"row {number}"))[1] for number in range(50)]
+    assert [pw.read(text, key="items").items for text in texts] == [[number] for number in range(50)]
+    pw.flush()
+    assert metrics.total("answers_total") == 50
 
 
 def test_a_request_that_hangs_for_an_hour_has_timed_out(wait, metrics):

@@ -6,6 +6,7 @@ import pytest
 from support.processes import script
 from support.provider import ASK, run_unmodified
 
+from parsewatch._report import words
 from parsewatch._report.summary import of_exposition
 
 SITES = """
@@ -171,4 +172,27 @@ def test_a_watched_parser_that_makes_nothing_of_valid_json_still_shows(tmp_path)
     from asking import ask
     pw.watch("items", key="items")(lambda text: json.loads(text).get("items", []))(ask("misnamed: 1"))
     """
-    assert run_unmodified(tmp_path, source)[0].outcomes(step="items") == {"unexplained_empty": 1}
+    metrics, _ = run_unmodified(tmp_path, source)
+    assert (metrics.total("answers_total"), metrics.by("empty_parses_total", "step")) == (1, {"items": 1})
+    (parser,) = (each for each in of_exposition(metrics.text()).steps if each.name == "items")
+    assert (
+        words.verdict(parser).words == "most calls return nothing" and "answer_arg=" in words.quiet_signals(parser)[0]
+    )
+
+
+def test_a_watched_function_that_is_heard_to_parse_an_answer_adds_none(tmp_path):
+    source = """
+    import json, parsewatch as pw
+    from asking import ask
+    for prompt in ("good: JSON", "fenced: JSON"):
+        text = ask(prompt)
+        @pw.watch("items")
+        def parse():
+            try:
+                return json.loads(text)["items"]
+            except ValueError:
+                return []
+        parse()
+    """
+    metrics, _ = run_unmodified(tmp_path, source)
+    assert (metrics.outcomes(), metrics.total("empty_parses_total")) == ({"ok": 1, "parser_failed": 1}, 0)

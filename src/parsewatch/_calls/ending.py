@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from time import perf_counter
 from typing import Any
 
+from parsewatch._calls.attempt import Attempt
 from parsewatch._calls.book import book
 from parsewatch._calls.decisions import count_decision, follows_unreadable
 from parsewatch._calls.errors import Blame, is_cancellation
+from parsewatch._calls.given import explains_nothing_returned, given_answer
 from parsewatch._calls.returns import NO_VALUE, count_items, is_empty, tell_return
 from parsewatch._calls.state import CallState
 from parsewatch._events import Answer, CallEnd, EmptyExtraction, Outcome, Result
@@ -20,17 +22,19 @@ from parsewatch._runtime import runtime
 def end(call: CallState, returned: Any = NO_VALUE, error: BaseException | None = None) -> None:
     """Raises nothing of its own."""
     duration = perf_counter() - call.started
-    options, argument = call.options, call.argument
+    options, argument, given = call.options, call.argument, None
     try:
         try:
             items = count_items(options, returned)
             if call.is_explained or error is not None:
                 _give_last_evidence(call, returned, items, error)
+            elif returned is not NO_VALUE:
+                given = given_answer(call)
         finally:
             call.close(was_cancelled=error is not None and is_cancellation(error))
             if call.is_explained:
                 book.close(call, argument)
-        event = _event(call, duration, returned, items, error)
+        event = _event(call, duration, returned, items, error, given)
         call.conclude(event)
         if options.spoke is not None and error is None:
             _count_spoke(call, returned)
@@ -52,15 +56,24 @@ def _give_last_evidence(call: CallState, returned: Any, items: int | None, error
         runtime.problem("internal_error", "cannot weigh a call's result", fault, call.options.step)
 
 
-def _event(call: CallState, duration: float, returned: Any, items: int | None, error: BaseException | None) -> CallEnd:
+def _event(
+    call: CallState,
+    duration: float,
+    returned: Any,
+    items: int | None,
+    error: BaseException | None,
+    given: Attempt | None,
+) -> CallEnd:
     tally, options = call.tally, call.options
     step = runtime.meter(options.step).label
     has_result = not is_empty(returned) if items is None else items > 0
-    if call.has_parsed and has_result:
-        call.explain()
     if returned is not NO_VALUE and not call.is_explained:
-        answers = (_count_return_value(call, step, has_result),)
-        return CallEnd(step, Result.UNOBSERVED, duration, items, answers, 0, tally.stages, tally.requests)
+        if call.parent is not None:
+            call.parent.explain()
+        answers = () if given else (_count_return_value(call, step, has_result),)
+        event = CallEnd(step, Result.UNOBSERVED, duration, items, answers, 0, tally.stages, tally.requests)
+        is_empty_parse = given and not has_result and not explains_nothing_returned(given, call)
+        return event._replace(is_empty_parse=True) if is_empty_parse else event
 
     if error is None:
         result = tally.result(has_parser_result=has_result and options.argument is not None)
@@ -90,8 +103,6 @@ def _count_return_value(call: CallState, step: str, has_result: bool) -> Answer:
     answer = Answer(step, outcome, options.model_name and as_label(options.model_name), options.prompt_version)
     if (span := current_span()) is not None:
         answer = runtime.mark(answer._replace(span=span))
-    if call.parent is not None:
-        call.parent.explain()
     runtime.emit(answer)
     return answer
 

@@ -85,8 +85,8 @@ def hear(heard: Heard, caller: FrameType) -> None:
         evidence["own"] = finding if heard.is_failure or is_telling else own
     if raised is not None and parsed.is_read and raised.finding.outcome in _MENDABLE:
         evidence["raised"] = None
-    if call is not None and call.options.shape is not None:
-        call.note_parse(has_failed=heard.is_failure)
+    if call is not None and not call.is_explained:
+        call.note_parse(attempt)
     book.tell(attempt, None, evidence)
 
 

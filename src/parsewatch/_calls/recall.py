@@ -10,6 +10,8 @@ from parsewatch._calls.owners import Owner
 from parsewatch._calls.wording import Wording
 
 SHORTEST_PART = 8
+# Many answers are `{"items": []}`, and only a longer text is surely the one that another task was given.
+DISTINCTIVE = 12
 _NEWEST = 64
 _NEWEST_OF_ALL = 32
 RECENT = 8

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from parsewatch._calls.attempt import Attempt
 from parsewatch._calls.book import book
 from parsewatch._calls.owners import current_owner, may_have_handed_over
-from parsewatch._calls.recall import RECENT, SHORTEST_PART, Role, holds
+from parsewatch._calls.recall import DISTINCTIVE, RECENT, SHORTEST_PART, Role, holds
 from parsewatch._calls.state import CallState
 from parsewatch._calls.timing import is_fresh, is_stale
 from parsewatch._calls.wording import Wording
@@ -14,8 +14,6 @@ from parsewatch._calls.wording import Wording
 _MOST_FROM_OUTSIDE = 8
 _MOST_IN_A_BATCH = 1000
 _MOST_WORDS = 0.75
-# Many answers are `{"items": []}`, and only a longer text is surely the one that another task was given.
-_DISTINCTIVE = 12
 
 
 def may_find(call: CallState | None, role: Role) -> bool:
@@ -160,7 +158,7 @@ def _was_passed_on(attempt: Attempt, handed: Wording, response_id: object) -> bo
     if response_id and reply.id:
         return response_id == reply.id and holds(attempt, handed)
     is_near = attempt.owner == current_owner() or (not attempt.sent.calls and is_fresh(attempt))
-    return (is_near or len(handed.letters) >= _DISTINCTIVE) and holds(attempt, handed)
+    return (is_near or len(handed.letters) >= DISTINCTIVE) and holds(attempt, handed)
 
 
 def _has_literally(attempt: Attempt, handed: Wording) -> bool:

@@ -24,8 +24,8 @@ class CallState:
     is_skipped = False
     is_explained = False
     """Something here or in a nested call speaks for it, so its return value need not."""
-    has_parsed = False
-    """It declares a shape and has parsed an answer, so a result of its own is no second answer."""
+    parsed: Any = None
+    """The attempt that it was last heard to parse."""
     prompt: Prompt | None = None
     end: CallEnd | None = None
     argument: Any = None
@@ -35,8 +35,9 @@ class CallState:
     counted_lately: deque[Any] | None = None
     """In an outermost call: attempts that never had to wait, which a parser or an exception can yet be about."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, arguments: tuple[Any, ...] = ()) -> None:
         self.options = options
+        self.arguments = arguments
         self.parent = _first_open(current_call.get())
         self.tally = Tally()
         self.started = perf_counter()
@@ -56,11 +57,9 @@ class CallState:
         while call is not None:
             call.is_explained, call = True, call.parent
 
-    def note_parse(self, *, has_failed: bool) -> None:
-        """Only a failure explains an empty result. After a success, that may be the one sign of a misnamed key."""
-        self.has_parsed = True
-        if has_failed:
-            self.explain()
+    def note_parse(self, attempt: Any) -> None:
+        for call in self.lineage():
+            call.parsed = attempt
 
     def skip(self) -> None:
         self.is_skipped = True
@@ -88,7 +87,8 @@ class CallState:
 
     def close(self, *, was_cancelled: bool = False) -> None:
         self.is_closed, self.was_cancelled = True, was_cancelled
-        self.argument = self.counted_lately = None
+        self.argument = self.parsed = self.counted_lately = None
+        self.arguments = ()
         self.parent = self.parent and _first_open(self.parent)
 
     def conclude(self, end: CallEnd) -> None:

@@ -30,7 +30,7 @@ def wrap(function: AnyFunction, options: Options) -> AnyFunction:
 
 
 def _open(options: Options, args: tuple[Any, ...], kwargs: dict[str, Any]) -> CallState:
-    call = CallState(options)
+    call = CallState(options, (args, kwargs))
     if options.argument is not None:
         read_argument(call, args, kwargs)
     return call

@@ -56,6 +56,7 @@ DURATION = Metric(
 )
 ITEMS = Metric("items_total", "Items that watched calls returned.")
 UNCOUNTED = Metric("uncounted_calls_total", "Calls that returned with no item count, in a step that has them.")
+EMPTY_PARSES = Metric("empty_parses_total", "Calls that were given another step's answer and returned nothing of it.")
 REQUESTS = Metric("requests_total", "HTTP requests seen by instrument().")
 AMPLIFIED = Metric("amplified_calls_total", "Calls that took too many attempts.")
 RAISED_ON_SUCCESS = Metric("raised_after_understood_total", "Calls that raised after an understood answer.")

@@ -35,6 +35,8 @@ def _record_call(call: CallEnd, meter: StepMeter) -> None:
         meter.items(call.items)
     elif meter.has_items and call.result not in (Result.RAISED, Result.CANCELLED):
         meter.series(catalogue.UNCOUNTED)(1)
+    if call.is_empty_parse:
+        meter.series(catalogue.EMPTY_PARSES)(1)
     if call.is_amplified:
         meter.amplified(1)
     if call.has_raised_on_success:

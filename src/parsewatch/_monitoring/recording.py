@@ -16,7 +16,7 @@ ITEMS_PER_CALL = "instance:parsewatch_items_per_call:ratio1h"
 _BY_STEP = (
     *(catalogue.ANSWERS, catalogue.UNREADABLE, catalogue.NOTHING_KEPT, catalogue.FIELD_ERRORS, catalogue.REQUESTS),
     *(catalogue.AMPLIFIED, catalogue.RAISED_ON_SUCCESS, catalogue.STAGE_IN, catalogue.STAGE_OUT),
-    *(catalogue.DECISIONS, catalogue.QUERIES, catalogue.CLEANED, catalogue.CALLS),
+    *(catalogue.DECISIONS, catalogue.QUERIES, catalogue.CLEANED, catalogue.EMPTY_PARSES, catalogue.CALLS),
 )
 _BY_INSTANCE = (catalogue.ITEMS, catalogue.UNCOUNTED)
 

@@ -104,6 +104,7 @@ def _empty_results(alerts: Alerts) -> Iterator[Rule]:
     said = f"{PERCENT} of the results of step {STEP} are empty, far more than over the last day."
     yield from _ticket(alerts, "LowYield", jumped, _LOW_YIELD, said, reason="empty_results_jumped")
     unexplained = _too_many(step, "unexplained", 'outcome="unexplained_empty"', CALLS, 0.5)
+    unexplained += _too_many(step, "empty_parses", 'counter="empty_parses"', CALLS, 0.5)
     said = f"{PERCENT} of the calls of step {STEP} return nothing, and no answer was seen that explains it."
     yield from _ticket(alerts, "LowYield", unexplained, _LOW_YIELD, said, reason="unexplained_empty")
 

@@ -23,6 +23,7 @@ FOR_STAGE = {
     "validation": "Find the failing field, and make the prompt and the schema agree on it.",
     "parser": "Look for a new fence or key that your parser does not expect.",
 }
+FOR_EMPTY_PARSES = "If the function is that answer's parser, say so with answer_arg= to have the answer checked."
 FOR_UNCHECKED = (
     'To have it checked, declare a shape on a @pw.watch: key="items", schema=, or parse=str for free text. '
     "A watch gets its answers from `parsewatch run`, pw.instrument or answer_arg=."

@@ -47,6 +47,7 @@ class Step:
     queries: Counter[str] = field(default_factory=Counter)
     spread_sum: float = 0.0
     cleaned: int = 0
+    empty_parses: int = 0
 
     @property
     def outcomes(self) -> Counter[str]:

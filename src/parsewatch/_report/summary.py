@@ -91,6 +91,8 @@ def _add(step: Step, name: str, labels: dict[str, str], value: float) -> None:
         step.speak_band[labels.get("bound", "")] = value
     elif name == catalogue.REQUESTS.name:
         step.requests += count
+    elif name == catalogue.EMPTY_PARSES.name:
+        step.empty_parses += count
     elif name == catalogue.CLEANED.name:
         step.cleaned += count
     elif name == f"{catalogue.SPREAD.name}_sum":

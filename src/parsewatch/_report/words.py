@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from parsewatch._report.advice import FOR_UNCHECKED
+from parsewatch._report.advice import FOR_EMPTY_PARSES, FOR_UNCHECKED
 from parsewatch._report.step import Cause, Step
 from parsewatch._report.summary import Summary
 
@@ -23,6 +23,8 @@ def verdict(step: Step) -> Verdict:
         return Verdict("unsure", "waiting for retries")
     if 2 * step.results["raised"] > step.results.total():
         return Verdict("unsure", "most calls raise")
+    if 2 * step.empty_parses > step.results.total():
+        return Verdict("unsure", "most calls return nothing")
     if not step.answers:
         return Verdict("quiet", "no answers")
     return Verdict("unsure", "not checked") if step.understood_ratio is None else Verdict("good", "within objective")
@@ -100,6 +102,8 @@ def quiet_signals(step: Step) -> list[str]:
     if measured := step.measured_queries:
         flat, spread = percent(step.queries["flat"] / measured), step.spread_sum / measured
         said.append(f"Distances were flat in {flat} of {measured:,} queries; their mean spread is {spread:.3f}.")
+    if step.empty_parses:
+        said.append(f"{many(step.empty_parses, 'call')} returned nothing of another step's answer. {FOR_EMPTY_PARSES}")
     if step.cleaned:
         said.append(f"display() had to clean {many(step.cleaned, 'value')}.")
     return said
