@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
 from support.metrics import Metrics, scraped
-from support.processes import detached, finish, free_port, http_server, script
+from support.processes import PARSEWATCH, detached, finish, free_port, http_server, script
 from support.stack import server
 
 APP = """
@@ -68,8 +68,8 @@ def whole(metrics):
     return buckets["+Inf"]
 
 
-def otlp(started, directory):
-    by_run = {}
+def otlp(started, directory, calls=None):
+    by_run, calls = {}, {} if calls is None else calls
 
     def receive(handler, body):
         for sent in ExportMetricsServiceRequest.FromString(body).resource_metrics:
@@ -77,6 +77,8 @@ def otlp(started, directory):
             if answers := found.get("parsewatch.answers"):
                 (start,) = found["parsewatch.start_timestamp"].gauge.data_points
                 by_run[str(sent.resource), start.as_double] = sum(each.as_double for each in answers.sum.data_points)
+            if durations := found.get("parsewatch.call_duration"):
+                calls[str(sent.resource)] = sum(each.count for each in durations.histogram.data_points)
         handler.reply(content_type="application/x-protobuf")
 
     return {"OTEL_EXPORTER_OTLP_ENDPOINT": started.enter_context(http_server(receive))}, lambda: sum(by_run.values())
@@ -92,9 +94,11 @@ def providers(started, directory):
     return {**variables, "PROVIDER": "all"}, exported
 
 
-def run(main, directory, **variables):
+def run(main, directory, launcher=(), **variables):
     """It returns when the last descendant has closed its standard error."""
-    done = finish(detached(script(directory, f"{APP}    {main}")), cwd=directory, TMPDIR=directory, **variables)
+    done = finish(
+        detached([*launcher, *script(directory, f"{APP}    {main}")]), cwd=directory, TMPDIR=directory, **variables
+    )
     assert (done.stderr, list(directory.glob("parsewatch-*"))) == ("", [])
     return done
 
@@ -162,3 +166,54 @@ def test_a_child_that_is_joined_after_the_provider_has_shut_down_reports_for_its
         variables, exported = parents_provider(started, tmp_path)
         run(main, tmp_path, **variables)
         assert exported() == 3
+
+
+def test_a_fork_does_not_report_its_parents_durations_again(tmp_path):
+    main = """work(), work()
+    (worker := multiprocessing.get_context("fork").Process(target=work)).start(), worker.join()"""
+    with ExitStack() as started:
+        variables, _ = otlp(started, tmp_path, calls := {})
+        run(main, tmp_path, PROVIDER="parent", **variables)
+        # Older SDKs give both one name.
+        assert sorted(calls.values()) in ([1, 2], [2])
+
+
+@pytest.mark.parametrize("chosen_by", ["configure", "run"])
+@pytest.mark.parametrize("orphan", ["starts after the exit", "was there before", "a daemon"])
+def test_a_destination_that_was_never_in_the_environment_is_carried_on(orphan, chosen_by, tmp_path):
+    # Under `run`, the descendant has to outlive that too.
+    main = ORPHANS[orphan].replace("work()'", "time.sleep(0.5), work()'").replace("daemon()", "daemon(), time.sleep(1)")
+    if chosen_by == "run":
+        run(main, tmp_path, [*PARSEWATCH, "run", "--quiet", "--textfile", "out.prom", "--"])
+    else:
+        run(f"pw.configure(textfile='out.prom'); {main}", tmp_path)
+    assert whole(Metrics((tmp_path / "out.prom").read_text)) == 3
+
+
+@pytest.mark.parametrize(
+    ("main", "name"),
+    [
+        ("work(), work(), daemon(), os.mkdir('elsewhere'), os.chdir('elsewhere'), work()", "out.prom"),
+        ("work(), work(), os.chdir('/'); kept = late_child('work()')", "out.prom"),
+        ("work(), work(), work(), daemon()", "out.prom"),
+        ("pw.configure(textfile='own.prom'), work(), work(); kept = late_child('work()')", "own.prom"),
+    ],
+    ids=["a daemon moves", "its parent moves", "it counts nothing", "the variable was overruled"],
+)
+def test_one_file_is_written(main, name, tmp_path):
+    run(main, tmp_path, PARSEWATCH_TEXTFILE="out.prom", PYTHONPATH=tmp_path)
+    assert {path.name: whole(Metrics(path.read_text)) for path in tmp_path.rglob("*.prom")} == {name: 3}
+
+
+def test_no_descendant_is_told_a_password(tmp_path):
+    with ExitStack() as started:
+        variables, exported = push(started, tmp_path)
+        main = f"pw.configure(push='http://me:secret@{variables['PARSEWATCH_PUSH']}'), work(), print(os.environ)"
+        assert ("secret" in run(main, tmp_path).stdout, exported()) == (False, 1)
+
+
+def test_a_lone_process_that_shuts_its_provider_down_and_is_killed_leaves_nothing(tmp_path):
+    with ExitStack() as started:
+        variables, exported = providers(started, tmp_path)
+        run("work(), metrics.get_meter_provider().shutdown(), os._exit(0)", tmp_path, **variables)
+        assert exported() == 1

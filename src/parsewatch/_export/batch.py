@@ -49,11 +49,12 @@ class Pushgateway(Destination):
 
     def held(self) -> Snapshot:
         try:
-            text = self._request(f"{self._url}/metrics").decode()
+            flags = json.loads(self._request(f"{self._url}/api/v1/status"))["data"]["flags"]
         except HTTPError as error:
             if error.code >= 500:
                 raise
             return {}  # Other stores take pushes too, and replace nothing.
+        text = self._request(self._url + flags["web.telemetry-path"]).decode()
         return snapshot_of(text, job=self._job, instance=self._instance)
 
     def tidy(self) -> None:

@@ -10,8 +10,8 @@ from pathlib import Path
 from parsewatch._export import heirs
 from parsewatch._export.counts import Counts
 from parsewatch._export.destinations import Wanted
-from parsewatch._export.directories import Directory
-from parsewatch._export.lineage import is_alive, is_on_duty
+from parsewatch._export.directories import Directory, Place
+from parsewatch._export.lineage import Duty, is_alive, is_on_duty
 from parsewatch._export.role import REPLACED, SENDS, Announcement
 from parsewatch._interrupts import ignoring
 from parsewatch._metrics.catalogue import OBJECTIVE
@@ -52,13 +52,14 @@ class Delivery:
     @property
     def is_an_ancestors(self) -> bool:
         """Then that one sends, until its last send."""
-        return self._owner is not None and is_on_duty(self._owner.identity)
+        duty: Duty = "sending" if self._providers_place is None else "reporting"
+        return self._owner is not None and is_on_duty(self._owner.identity, duty)
 
     def note_loss(self) -> None:
         self._lost_at = time.time()
 
     def is_due(self) -> bool:
-        if self._owner is not None and is_alive(self._owner.identity):
+        if self._owner is not None and is_alive(self._owner.identity):  # Asked too often for `is_on_duty`.
             return False
         sent_at, lost_at, asked_at = self._sent_at, self._lost_at, 0.0
         if directory := self._directory():
@@ -91,14 +92,19 @@ class Delivery:
     def _owner(self) -> Announcement | None:
         return self._counts.role.above.get(self._key)
 
+    @property
+    def _providers_place(self) -> Place | None:
+        """Where the ancestor that has these OTLP settings reports our counts through its provider."""
+        owner, reporter = self._owner, self._counts.role.reporter
+        return reporter if self._wanted.is_otlp and owner and reporter and reporter.identity == owner.identity else None
+
     def _sum_in(self, directory: Directory | None) -> Snapshot:
-        counts, owner, reporter = self._counts, self._owner, self._counts.role.reporter
+        counts = self._counts
         place = directory.place if directory else counts.role.reads
         if self._wanted.is_otlp:
-            follows_a_provider = reporter is not None and owner is not None and reporter.identity == owner.identity
-            return heirs.take_share(counts, reporter if reporter and follows_a_provider else place, self._key)
+            return heirs.take_share(counts, self._providers_place or place, self._key)
         snapshot = counts.snapshot(place, *self._other_half(directory))
-        if owner is None:
+        if self._owner is None:
             heirs.note_nothing_lacking(counts, place, self._key)
         elif directory and self._key.startswith(REPLACED):
             return plus(snapshot, heirs.lacking(directory, self._key, self._destination.held))

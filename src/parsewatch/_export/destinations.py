@@ -1,13 +1,16 @@
 """Which destinations the settings and the environment ask for."""
 
 import os
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from _parsewatch_boot.forks import importing
 from parsewatch._export.role import REPLACED, key_of
+from parsewatch._interrupts import ignoring
 from parsewatch._metrics.sums import Snapshot
 
 INTERVAL_SECONDS = 15.0
@@ -51,6 +54,14 @@ class Sending:
     job: str | None = None
     instance: str | None = None
     uses_environment: bool = True
+    directory: str | None = field(default=None, compare=False)
+    """That of a relative `textfile`, where an ancestor chose it."""
+
+    def for_descendants(self) -> dict[str, Any]:
+        """It goes into their environment, so it has no password."""
+        textfile = self.textfile or os.getenv("PARSEWATCH_TEXTFILE")
+        directory = self.directory or (textfile and _first_directory(textfile))
+        return {**asdict(self), "push": self.push and _without_password(self.push), "directory": directory}
 
     def destinations(self) -> dict[str, Wanted]:
         """By key."""
@@ -61,11 +72,11 @@ class Sending:
         is_from_environment = self == Sending()
         found = {}
         if push := self.push or os.getenv("PARSEWATCH_PUSH"):
-            key = REPLACED * bool(instance) + key_of(push, job, instance)
+            key = REPLACED * bool(instance) + key_of(_without_password(push), job, instance)
             found[key] = Wanted(lambda: _pushgateway(push, job, instance), is_from_environment)
         if textfile := self.textfile or os.getenv("PARSEWATCH_TEXTFILE"):
             key = REPLACED + key_of(textfile, instance)
-            found[key] = Wanted(lambda: _textfile(textfile, instance), is_from_environment)
+            found[key] = Wanted(lambda: _textfile(textfile, self.directory, instance), is_from_environment)
         if _otlp_is_asked_for():
             names = "EXPORTER_OTLP_ENDPOINT", "EXPORTER_OTLP_METRICS_ENDPOINT", "SERVICE_NAME", "RESOURCE_ATTRIBUTES"
             key = key_of(instance, [os.getenv(f"OTEL_{name}") for name in names])
@@ -76,6 +87,18 @@ class Sending:
 def otel_setting(name: str) -> str:
     """OpenTelemetry's choices ignore letter case, and an empty one is unset."""
     return os.getenv(f"OTEL_{name}", "").strip().lower()
+
+
+def _without_password(url: str) -> str:
+    return re.sub(r"^(\w+://)?.*@", r"\1", url)
+
+
+@cache
+def _first_directory(textfile: str) -> str:
+    """A daemon changes its working directory, and goes on with the same file."""
+    with ignoring(OSError):
+        return os.getcwd()
+    return ""
 
 
 def _otlp_is_asked_for() -> bool:
@@ -90,10 +113,10 @@ def _pushgateway(url: str, job: str, instance: str | None) -> Destination:
     return Pushgateway(url, job, instance)
 
 
-def _textfile(path: str, instance: str | None) -> Destination:
+def _textfile(path: str, directory: str | None, instance: str | None) -> Destination:
     from parsewatch._export.batch import Textfile
 
-    return Textfile(Path(path), instance)
+    return Textfile(Path(directory or _first_directory(path), path), instance)
 
 
 def _otlp(instance: str | None) -> Destination:

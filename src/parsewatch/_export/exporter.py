@@ -85,7 +85,8 @@ class Exporter:
     def refresh(self, meter_provider: Any = None) -> None:
         """Starts counting, and takes up whatever exports the program or the environment has set by now."""
         with self.lock:
-            wanted = self.sending.destinations()
+            sending = self._sending_in_effect()
+            wanted = sending.destinations()
             chosen = {*self._chosen_keys, *(key for key, each in wanted.items() if not each.is_from_environment)}
             if self._counts is None:
                 self._start(self.family.role({*wanted, *chosen}, chosen))
@@ -94,7 +95,7 @@ class Exporter:
             if keys != self._keys and self._at_exit is None:
                 self._keys = keys
                 self._change_role(self.family.role(keys, chosen))
-                self._announce(keys, set(wanted))
+                self._announce(keys, sending)
                 self.outbox.open(wanted, self.counts())
                 if self.outbox and not self.counts().role.above:
                     with self._guard("cannot start a process to send this pool's last counts"):
@@ -172,17 +173,19 @@ class Exporter:
                 server.abandon()
             if self._counts is not None:
                 self._counts.close()
+            if self.telemetry.bridge:
+                self.telemetry.bridge.forget_observations()
         self._reset()
 
     def is_wanted_at_exit(self) -> bool:
-        """A process that has counted nothing may still have to send, or clear away, its descendants' counts."""
-        return self.has_started or self.family.own_place.has_any()
+        """A process that has counted nothing may still have to send, or clear away, the counts of others."""
+        return self.has_started or self.family.own_place.has_any() or self.family.has_left_counts()
 
     def sign_off(self) -> None:
         """Descendants send for themselves from here on, and have to find our counts while we may still send them."""
         if self.outbox and lineage.has_had_children():
             self._meet_descendants()
-        lineage.sign_off()
+        lineage.sign_off("sending")
 
     def has_news(self) -> bool:
         """Whether a count may have changed since this was last asked."""
@@ -201,7 +204,7 @@ class Exporter:
 
     def _meet_descendants(self) -> None:
         counts = self.counts()
-        if counts.role.reads.can_be_made():
+        if counts.role.reads[:2] not in counts.joined and counts.role.reads.can_be_made():
             counts.join(counts.role.reads)
 
     def _start(self, first: role.Role) -> None:
@@ -209,12 +212,23 @@ class Exporter:
         directories.sweep(self.family.own_place)  # Only now, since a daemon goes on with its dead parent's counts.
         self._on_start(self._counts.ledger)
 
-    def _announce(self, keys: set[str], destinations: set[str]) -> None:
+    def _sending_in_effect(self) -> Sending:
+        """An ancestor's, where we have only inherited its destinations, or have no export and it has left."""
+        own = self.sending.destinations().keys()
+        ancestor = self.family.nearest_with(own)
+        if ancestor is None or ancestor.sending is None or not self.sending.uses_environment:
+            return self.sending
+        has_other_export = self._chosen_keys or self._is_scraped or self.telemetry.provider
+        if not own and (has_other_export or lineage.is_on_duty(ancestor.identity)):
+            return self.sending
+        return Sending(**{**ancestor.sending, "push": self.sending.push or ancestor.sending["push"]})
+
+    def _announce(self, keys: set[str], sending: Sending) -> None:
         current = self.counts().role
-        sent = {SENDS + key for key in destinations if key not in current.above}
+        sent = {SENDS + key for key in sending.destinations() if key not in current.above}
         # Descendants see only the environment, and not what the program has put in its place.
         inherited = Sending().destinations() if self.sending.uses_environment else {}
-        self.family.announce({*keys, *sent, *inherited}, current)
+        self.family.announce({*keys, *sent, *inherited}, current, sending.for_descendants() if sent else None)
 
     def _change_role(self, new: role.Role) -> None:
         counts = self.counts()
@@ -229,8 +243,7 @@ class Exporter:
         counts = self.counts()
         if self._at_exit is None and not self._is_reported_above():
             if (bridge := self.telemetry.bridge) and bridge.is_shut_down:  # Children may be joined only later.
-                self._meet_descendants()
-                lineage.sign_off()
+                lineage.sign_off("reporting")
             share = heirs.take_share(counts, counts.role.reporter or self.family.own_place, self.family.me.identity)
             self._reported = self._reported if counts.has_left else share
         return self._reported
@@ -239,7 +252,7 @@ class Exporter:
         """Once that ancestor has left, a fork still leaves it to its parent, since the two have one provider."""
         ancestor = self.counts().role.above.get(PROVIDER)
         reporters = ancestor, self.family.employer if ancestor and self._has_employers_provider else None
-        return any(each and lineage.is_on_duty(each.identity) for each in reporters)
+        return any(each and lineage.is_on_duty(each.identity, "reporting") for each in reporters)
 
     def _scrape(self) -> Snapshot:
         try:

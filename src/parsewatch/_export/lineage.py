@@ -5,8 +5,9 @@ import signal
 import sys
 import time
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import psutil
 
@@ -15,23 +16,16 @@ from parsewatch._interrupts import ignoring
 # Having this file open tells descendants that we can read their counts, and leaves nothing behind.
 _MARK = os.path.realpath(Path(__file__).parents[1] / "py.typed")
 _MARKS_NAME = os.path.join("parsewatch", "py.typed")
-_SIGNED_OFF = os.path.realpath(Path(__file__).with_name("signed-off"))
-_SIGNED_OFFS_NAME = os.path.join("parsewatch", "_export", "signed-off")
 _forks = [os.getpid()]
 """The process that imported us, and each fork down to this one."""
-_signed_off: list[int] = []
 
-
-def _after_fork() -> None:
-    _forks.append(os.getpid())
-    if _signed_off:
-        os.close(_signed_off.pop())
-
+Duty = Literal["sending", "reporting"]
+"""To its destinations, and to its meter provider."""
 
 with ignoring(OSError):
     os.open(_MARK, os.O_RDONLY)
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
+    os.register_at_fork(after_in_child=lambda: _forks.append(os.getpid()))
 
 
 class Process(NamedTuple):
@@ -73,20 +67,21 @@ def is_alive(identity: str) -> bool:
     return process is not None and process.identity == identity
 
 
-def sign_off() -> None:
-    """Before this process's last send. It may live for seconds more, but will do nothing for its descendants."""
-    if not _signed_off:
-        _signed_off.append(os.open(_SIGNED_OFF, os.O_RDONLY))
+@cache
+def sign_off(duty: Duty) -> None:
+    """Before this process does it for the last time. It may live on, but descendants must do it for themselves."""
+    os.open(Path(__file__).with_name(f"{duty}.done"), os.O_RDONLY)
 
 
-def is_on_duty(identity: str) -> bool:
-    """Whether that process will yet send and clear up. It costs more than `is_alive`."""
+def is_on_duty(identity: str, duty: Duty = "sending") -> bool:
+    """Whether that process will yet do it. This costs far more than `is_alive`."""
+    marks = tuple(os.path.join("parsewatch", "_export", f"{each}.done") for each in (duty, "sending"))
     if not is_alive(identity):
         return False
     with ignoring(psutil.Error), ignoring(OSError):
         process = psutil.Process(int(identity.split(".")[1]))
         with ignoring(psutil.AccessDenied):
-            if any(each.path.endswith(_SIGNED_OFFS_NAME) for each in process.open_files()):
+            if any(each.path.endswith(marks) for each in process.open_files()):
                 return False
         # The system takes the command line of a dying process before it closes its files.
         return bool(process.cmdline())
@@ -99,6 +94,10 @@ def started_at(identity: str) -> float:
     if sys.platform == "linux":
         started += time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
     return started
+
+
+def is_fork() -> bool:
+    return len(_forks) > 1
 
 
 def has_had_children() -> bool:
@@ -125,7 +124,7 @@ def _employers_pid() -> int | None:
     multiprocessing = sys.modules.get("multiprocessing")
     if parent := multiprocessing and multiprocessing.parent_process():
         return int(parent.pid)
-    if _forks[1:]:
+    if is_fork():
         return _forks[-2]  # Not the present parent, which for a daemon is init.
     with ignoring(psutil.Error), ignoring(OSError):
         if _is_worker(psutil.Process()):

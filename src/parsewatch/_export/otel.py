@@ -17,6 +17,7 @@ from parsewatch._forking import ForkBarrier
 from parsewatch._metrics.catalogue import METRICS, Metric
 
 _EXEMPLAR_SECONDS = 300
+_HISTOGRAMS = {metric.otel_name for metric in METRICS if metric.kind == "histogram"}
 
 
 class Bridge:
@@ -54,6 +55,14 @@ class Bridge:
     def observe(self, metric: Metric, step: str, value: float) -> None:
         with self._barrier.lock:
             self._histograms[metric](value, {"step": step})
+
+    def forget_observations(self) -> None:
+        """In a forked child, whose copy of the provider would report its parent's again. No public API does it."""
+        consumer = getattr(self.provider, "_measurement_consumer", None)
+        for storage in getattr(consumer, "_reader_storages", {}).values():
+            observed = storage._instrument_view_instrument_matches
+            for instrument in [each for each in observed if each.name in _HISTOGRAMS]:
+                del observed[instrument]
 
     def feeds(self, collectors: list[Any]) -> bool:
         """Whether the provider's Prometheus reader is among a registry's collectors. No public API tells."""

@@ -9,7 +9,7 @@ import os
 import zlib
 from collections.abc import Collection, Iterable
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from parsewatch._export import lineage
 from parsewatch._export.directories import Place
@@ -41,6 +41,8 @@ class Announcement(NamedTuple):
     identity: str
     keys: frozenset[str]
     place: Place
+    sending: dict[str, Any] | None = None
+    """Its settings, if it has destinations of its own."""
 
     @property
     def own_place(self) -> Place:
@@ -73,7 +75,7 @@ class Family:
         self._inherited = set(inherited)
         self.me = lineage.this_process()
         self.employer = lineage.employer()
-        self._exporters = [each for each in _announced() if each.identity != self.me.identity]
+        self._exporters = [_still_true(each) for each in _announced() if each.identity != self.me.identity]
         self._has_announced = False
 
     @property
@@ -84,7 +86,6 @@ class Family:
         """`own_keys` are those of the `keys` that the program chose, and which a worker's siblings may not share."""
         living = [each for each in self._exporters if each.goes_on(keys)]
         above = {key: each for each in living for key in each.keys}
-        providers_place = above[PROVIDER].own_place if PROVIDER in above else self.own_place
         has_provider = PROVIDER in keys
         keys = set(keys) - (_NOT_INHERITED if self.employer else set())
         joined = [each.place for each in living if each.keys & {*keys, EVERYTHING}]
@@ -94,23 +95,28 @@ class Family:
         host = self.employer or (self._nearest_with_parsewatch if has_one_name else None)
         reads = Place.of(host, key_of(new_keys) if new_keys else "") if host else self.own_place
         upwards = [] if new_keys else [*self._ancestors_places, *(each.place for each in living[-1:])]
-        places = [
-            *([reads] if host else []),
-            *joined,
-            *upwards,
-            *[providers_place] * (has_provider and PROVIDER in above),
-        ]
+        places = [*([reads] if host else []), *joined, *upwards]
+        reporter = self.own_place if has_provider else None
+        if PROVIDER in above and (has_provider or any(each[:2] == above[PROVIDER].own_place[:2] for each in places)):
+            reporter = above[PROVIDER].own_place
+            places.append(reporter)
         writes = {place[:2]: place for place in reversed(places)}
-        reporter = providers_place if has_provider or (PROVIDER in above and providers_place[:2] in writes) else None
         early_senders = Place.of(self.me, key_of(sorted(keys - {*above} - _NOT_INHERITED)))
         return Role(reads, list(writes.values()), above, reporter, early_senders)
 
-    def announce(self, keys: Iterable[str], role: Role) -> None:
-        own = Announcement(self.me.identity, frozenset(keys) - {*role.above, SCRAPED}, role.reads)
+    def nearest_with(self, keys: Collection[str]) -> Announcement | None:
+        return next((each for each in reversed(self._exporters) if each.keys.issuperset(keys)), None)
+
+    def has_left_counts(self) -> bool:
+        """Whether an ancestor has gone, and left a directory that may hold counts which it never sent."""
+        return any(each.place.find() and not lineage.is_alive(each.identity) for each in self._exporters)
+
+    def announce(self, keys: Iterable[str], role: Role, sending: dict[str, Any] | None) -> None:
+        own = Announcement(self.me.identity, frozenset(keys) - {*role.above, SCRAPED}, role.reads, sending)
         if own.keys or self._has_announced:
             self._has_announced = True
             exporters = [*self._exporters, *([own] if own.keys else [])]
-            os.environ[VARIABLE] = json.dumps([[each.identity, sorted(each.keys), each.place] for each in exporters])
+            os.environ[VARIABLE] = json.dumps(exporters, default=sorted)
 
     @cached_property
     def _nearest_with_parsewatch(self) -> lineage.Process | None:
@@ -131,9 +137,16 @@ class Family:
         return places
 
 
+def _still_true(announcement: Announcement) -> Announcement:
+    """The provider of a process that has left is nothing to a new one. A fork has a copy, and goes on with it."""
+    if PROVIDER in announcement.keys and not (lineage.is_fork() or lineage.is_on_duty(announcement.identity)):
+        return announcement._replace(keys=announcement.keys - {PROVIDER})
+    return announcement
+
+
 def _announced() -> list[Announcement]:
     """The nearest comes last."""
     with ignoring(ValueError), ignoring(TypeError):
         listed = json.loads(os.environ.get(VARIABLE, "[]"))
-        return [Announcement(identity, frozenset(keys), Place(*place)) for identity, keys, place in listed]
+        return [Announcement(who, frozenset(keys), Place(*place), *rest) for who, keys, place, *rest in listed]
     return []
