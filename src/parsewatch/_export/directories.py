@@ -3,6 +3,7 @@
 One is made on first use, and removed by the last to leave or the next to come.
 """
 
+import fnmatch
 import os
 import pickle
 import shutil
@@ -59,11 +60,11 @@ class Place(NamedTuple):
 
     def has_any(self) -> bool:
         """Whether any directory is named after its process."""
-        return any(any(path.parent.glob(f"{path.name}*")) for path in self.paths())
+        return any(_listed(path.parent, f"{path.name}*") for path in self.paths())
 
     def has_foreign_twin(self) -> bool:
         """Whether processes that run as another user count for it, in a directory that we do not use."""
-        twins = (twin for path in self.paths("*") for twin in path.parent.glob(path.name))
+        twins = (twin for path in self.paths("*") for twin in _listed(path.parent, path.name))
         return any(not _is_private(twin) and twin not in self.paths() for twin in twins)
 
     def can_be_made(self) -> bool:
@@ -128,7 +129,7 @@ class Directory:
 
 def remove_if_unused(path: Path) -> None:
     """Those that are named after one process go together, since a member of one may read another."""
-    _remove_all_or_none(list(filter(_is_private, path.parent.glob(f"{path.name.rpartition('-')[0]}-*"))))
+    _remove_all_or_none(list(filter(_is_private, _listed(path.parent, f"{path.name.rpartition('-')[0]}-*"))))
 
 
 def forget_earlier_run(place: Place, command: str) -> None:
@@ -146,7 +147,7 @@ def _remove_all_or_none(paths: list[Path]) -> None:
 
 def sweep(own: Place, *, is_leaving: bool = False) -> None:
     """Removes what dead processes left behind, and as we leave, what is named after us."""
-    for path in (each for beside in own.paths() for each in beside.parent.glob(f"{_PREFIX}{_user()}-*")):
+    for path in (each for beside in own.paths() for each in _listed(beside.parent, f"{_PREFIX}{_user()}-*")):
         with ignoring(OSError):
             place = Place.at(path) if _is_private(path) else None
             if place and ((is_leaving and place.identity == own.identity) or _is_orphaned(place, path)):
@@ -172,6 +173,13 @@ def _join(path: Path) -> int:
             os.close(file)
         time.sleep(0.002)
     raise TimeoutError(f"{path} stays locked")
+
+
+def _listed(root: Path, pattern: str) -> list[Path]:
+    """Several times as fast as `glob`. Each scrape does it, and a temporary directory can be large."""
+    with ignoring(OSError):
+        return [root / name for name in fnmatch.filter(os.listdir(root), pattern)]
+    return []
 
 
 def _is_private(path: Path) -> bool:
