@@ -4,7 +4,7 @@ import pytest
 from support import promtool
 from support.answers import CUT, EMPTY, GOOD, read
 from support.promtool import ON_LOSSES
-from support.timeline import Timeline, counted, firing, lost
+from support.timeline import Timeline, counted, firing, lost, side_by_side
 from support.traffic import answer, batch
 
 import parsewatch as pw
@@ -15,12 +15,15 @@ MOST_LOST = f"max_over_time({lost('5m')}[1h])"
 
 
 @pytest.mark.parametrize("lingers", [False, True], ids=["scraped", "no staleness markers"])
-@pytest.mark.parametrize("restart", [20, 21, 22, 23, 24])
-def test_counts_are_exact_across_gaps_and_a_restart_at_any_minute(tmp_path, lingers, restart):
-    timeline = Timeline(tmp_path, 46, "AnswerLost")
-    timeline.steady(lambda n: read(GOOD, model_name="old" if n % 2 else "both"), end=restart, missed=range(4, 13))
-    timeline.steady(lambda n: read(GOOD, model_name="new" if n % 2 else "both"), start=restart, end=35, lingers=lingers)
-    timeline.check([], (46, counted(), 350))
+def test_counts_are_exact_across_gaps_and_a_restart_at_any_minute(tmp_path, lingers):
+    def restarted(at):
+        timeline = Timeline(tmp_path, 46, "AnswerLost")
+        timeline.steady(lambda n: read(GOOD, model_name="old" if n % 2 else "both"), end=at, missed=range(4, 13))
+        timeline.steady(lambda n: read(GOOD, model_name="new" if n % 2 else "both"), start=at, end=35, lingers=lingers)
+        return timeline.ask((46, counted()))
+
+    results = side_by_side({at: restarted(at) for at in range(20, 25)})
+    assert [(each.fired, each.values) for each in results.values()] == [({}, [350])] * 5
 
 
 def test_a_restart_with_no_staleness_markers_does_not_bring_the_old_losses_back(tmp_path):

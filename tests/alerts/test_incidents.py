@@ -3,13 +3,14 @@
 import asyncio
 import json
 from contextlib import suppress
+from functools import partial
 
 import httpx
 import pytest
 from pydantic import BaseModel
 from support import wire
 from support.answers import CUT, EMPTY, GOOD, INVALID, PROSE, Item, chat, read
-from support.timeline import Timeline, counted, firing
+from support.timeline import Timeline, counted, firing, side_by_side
 from support.traffic import batch
 
 import parsewatch as pw
@@ -85,7 +86,7 @@ def a_null_discards_six_of_six(sick, number):
             pw.read('{"summary": null}', Strict if sick else Forgiving)
 
 
-@incident("DeadRules", then=("count(rule:parsewatch_rule_match:ratio == 0)", 68))
+@incident("DeadRules", then=("count by (job) (rule:parsewatch_rule_match:ratio == 0)", 68))
 def most_rules_never_match(sick, number):
     """86.08% of the rules of step paths were tried at least 500 times and never matched."""
     pw.rules({f"rule-{rule}": rule == number % (11 if sick else 79) for rule in range(79)}, step="paths")
@@ -209,18 +210,31 @@ def a_signal_gets_bad_input(sick, number):
     pw.spoke("false" if sick else False, step="review")
 
 
+def acted_out(directory, sick):
+    timelines = {}
+    for act, fired, then in (each.values for each in INCIDENTS):
+        timeline = Timeline(directory, 60, every=5).steady(partial(act, sick))
+        timelines[act] = timeline.ask(*([(60, then[0])] if then else []), texts=[(60, name) for name in fired])
+    return side_by_side(timelines)
+
+
+@pytest.fixture(scope="module")
+def incidents(tmp_path_factory):
+    return acted_out(tmp_path_factory.mktemp("incidents"), True)
+
+
+@pytest.mark.xdist_group("incidents")
 @pytest.mark.parametrize(("act", "fired", "then"), INCIDENTS)
-def test_the_incident_fires_exactly_its_alerts(tmp_path, act, fired, then):
-    timeline = Timeline(tmp_path, 60, every=5).steady(lambda number: act(True, number))
-    result = timeline.run(*([(60, then[0])] if then else []), texts=[(60, name) for name in fired])
-    assert {name: each.times for name, each in result.fired.items()} == dict.fromkeys(fired, 1)
+def test_the_incident_fires_exactly_its_alerts(incidents, act, fired, then):
+    result = incidents[act]
+    assert result.times == dict.fromkeys(fired, 1)
     assert result.values == pytest.approx([then[1]] if then else [])
     assert (act.__doc__ or "") in " ".join(each["description"] for each in result.alerts)
 
 
-@pytest.mark.parametrize(("act", "fired", "then"), INCIDENTS)
-def test_the_healthy_twin_fires_nothing(tmp_path, act, fired, then):
-    Timeline(tmp_path, 60, every=5).steady(lambda number: act(False, number)).check([])
+def test_the_healthy_twins_fire_nothing(tmp_path):
+    fired = [(act.__name__, result.fired) for act, result in acted_out(tmp_path, False).items()]
+    assert fired == [(each.id, {}) for each in INCIDENTS]
 
 
 @pytest.mark.parametrize(("yields", "low"), [([5, 5, 1, 5, 1], 2), ([5, 4, 5, 9, 5], None)])

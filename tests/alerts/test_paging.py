@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 from support.answers import CUT, GOOD, INVALID, PROSE, chat, read
 from support.promtool import ON_LOSSES
-from support.timeline import Timeline, firing
+from support.timeline import Timeline, firing, side_by_side
 from support.traffic import answer, batch
 
 import parsewatch as pw
@@ -25,23 +25,22 @@ def incident(tmp_path, per_minute, text_of, length, minutes, healthy_until, aler
 
 
 @pytest.mark.parametrize(
-    ("per_hour", "every", "within", "alert", "begins"),
+    ("alert", "text", "cases"),
     [
-        (100, 1, 5, "UnreadableAnswers", 41),
-        (100, 1, 5, "UnreadableAnswers", 44),
-        (1000, 1, 5, "UnreadableAnswers", 42),
-        (3000, 2, 6, "UnreadableAnswers", 41),
-        (100, 1, 5, "NothingKept", 41),
-        (3000, 2, 6, "NothingKept", 43),
+        ("UnreadableAnswers", CUT, [(100, 1, 5, 41), (100, 1, 5, 44), (1000, 1, 5, 42), (3000, 2, 6, 41)]),
+        ("NothingKept", INVALID, [(100, 1, 5, 41), (3000, 2, 6, 43)]),
     ],
+    ids=["unreadable", "nothing kept"],
 )
-def test_an_outage_pages_once_and_soon_and_the_page_ends_with_it(tmp_path, per_hour, every, within, alert, begins):
-    text = INVALID if alert == "NothingKept" else CUT
-    timeline = incident(tmp_path, per_hour / 60, lambda n: GOOD if n % every else text, 20, 70, begins, alert)
-    page = timeline.run().fired[alert]
-    # What happens in a minute is scraped at its start.
-    began, fixed = begins - 1, begins + 19
-    assert (page.times, page.first - began <= within, fixed <= page.last < fixed + 35) == (1, True, True), page
+def test_an_outage_pages_once_and_soon_and_the_page_ends_with_it(tmp_path, alert, text, cases):
+    def outage(per_hour, every, within, begins):
+        return incident(tmp_path, per_hour / 60, lambda n: GOOD if n % every else text, 20, 70, begins, alert)
+
+    for (*_, within, begins), result in side_by_side({case: outage(*case) for case in cases}).items():
+        page = result.fired[alert]
+        # What happens in a minute is scraped at its start.
+        began, fixed = begins - 1, begins + 19
+        assert (page.times, page.first - began <= within, fixed <= page.last < fixed + 35) == (1, True, True), page
 
 
 def test_the_page_for_a_short_outage_in_thin_traffic_ends_with_it(tmp_path):
@@ -82,11 +81,11 @@ def test_a_page_does_not_come_back_when_traffic_stops_after_the_fix(tmp_path):
     assert timeline.run().fired["UnreadableAnswers"].times == 1
 
 
-@pytest.mark.parametrize("per_hour", [100, 300, 1000, 6000])
 @pytest.mark.parametrize("healthy_until", [1, 32])
-def test_a_blip_of_a_minute_does_not_page(tmp_path, per_hour, healthy_until):
-    fired = incident(tmp_path, per_hour / 60, lambda n: CUT, 1, 12, healthy_until).run().fired
-    assert "UnreadableAnswers" not in fired
+def test_a_blip_of_a_minute_does_not_page(tmp_path, healthy_until):
+    rates = 100, 300, 1000, 6000
+    blips = {per_hour: incident(tmp_path, per_hour / 60, lambda n: CUT, 1, 12, healthy_until) for per_hour in rates}
+    assert {per_hour: result.fired for per_hour, result in side_by_side(blips).items()} == {each: {} for each in rates}
 
 
 def test_a_blip_does_not_page_for_a_stray_loss_or_a_quiet_minute_after_it(tmp_path):
@@ -114,18 +113,16 @@ def test_six_of_six_page_once(tmp_path, per_minute, length):
     assert result.alerts[0]["description"].startswith("6 of 6 answers of step extract were lost in the last ")
 
 
-@pytest.mark.parametrize(("seed", "minutes"), [(None, 300), (1, 480)])
-def test_a_steady_fifth_of_twenty_an_hour_pages_once(tmp_path, seed, minutes):
-    chance = random.Random(seed)
+def test_a_steady_fifth_of_twenty_an_hour_pages_once(tmp_path):
+    def steady(minutes, fails):
+        timeline = Timeline(tmp_path, minutes, "UnreadableAnswers", every=2)
+        return timeline.steady(lambda number: answer(CUT if fails(number) and number >= 30 else GOOD), 1 / 3)
 
-    def call(number):
-        fails = number % 5 == 0 if seed is None else chance.random() < 0.2
-        answer(CUT if number >= 30 and fails else GOOD)
-
-    page = (
-        Timeline(tmp_path, minutes, "UnreadableAnswers", every=2).steady(call, 1 / 3).run().fired["UnreadableAnswers"]
-    )
-    assert (page.times, page.last) == (1, minutes)
+    chance = random.Random(1)
+    timelines = {300: steady(300, lambda number: number % 5 == 0), 480: steady(480, lambda _: chance.random() < 0.2)}
+    for minutes, result in side_by_side(timelines).items():
+        page = result.fired["UnreadableAnswers"]
+        assert (page.times, page.last) == (1, minutes)
 
 
 def test_a_steady_loss_keeps_its_page_through_a_lucky_half_hour(tmp_path):
@@ -160,15 +157,20 @@ def test_a_nightly_jobs_ticket_stays_open_until_a_clean_run(tmp_path):
     assert timeline.run().fired == {"AnswerLost": (1, 15, 1449)}
 
 
-@pytest.mark.parametrize(
-    ("objective", "losses", "fired"),
-    [(0.95, 1, []), (1, 1, ["AnswerLost"]), (0.7, 200, []), (0.999, 20, ["AnswerLost", "UnreadableAnswers"])],
-)
-def test_the_declared_objective_decides(tmp_path, objective, losses, fired):
-    def call(number):
-        answer(CUT if number % (1000 // losses) == 1 else GOOD, objective=objective)
+def test_the_declared_objective_decides(tmp_path):
+    def losing(objective, losses):
+        return Timeline(tmp_path, 39, *ON_LOSSES).steady(
+            lambda number: answer(CUT if number % (1000 // losses) == 1 else GOOD, objective=objective), 25
+        )
 
-    Timeline(tmp_path, 39, *ON_LOSSES).steady(call, 25).check(fired)
+    expected = {
+        (0.95, 1): {},
+        (1, 1): {"AnswerLost": 1},
+        (0.7, 200): {},
+        (0.999, 20): {"AnswerLost": 1, "UnreadableAnswers": 1},
+    }
+    results = side_by_side({case: losing(*case) for case in expected})
+    assert {case: result.times for case, result in results.items()} == expected
 
 
 def canary(tmp_path, is_bad):

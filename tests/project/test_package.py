@@ -95,7 +95,8 @@ def test_it_installs_and_runs_outside_the_checkout(origin, tmp_path):
             finish([*git, *arguments], cwd=copy)
         package = f"git+{copy.as_uri()}"
     finish([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"])
-    finish([sys.executable, "-m", "pip", "--python", tmp_path / "env", "install", "--no-compile", package])
+    pip = [sys.executable, "-m", "pip", "--python", tmp_path / "env"]
+    finish([*pip, "install", "--no-compile", package], TMPDIR=tmp_path)
     shutil.rmtree(copy)
 
     parsewatch = tmp_path / "env/bin/parsewatch"

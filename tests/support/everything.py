@@ -3,7 +3,8 @@
 import httpx
 
 import parsewatch as pw
-from support.answers import CUT, INVALID, chat, read
+from support.answers import CUT, GOOD, INVALID, chat, read
+from support.wire import ask
 
 
 def record_everything():
@@ -19,6 +20,7 @@ def record_everything():
         pw.display({"a": 1})
     with pw.watch("all"):
         pw.skip()
+    pw.watch("all")(lambda text: [])(ask(GOOD))
 
 
 if __name__ == "__main__":

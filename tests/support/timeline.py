@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import partial
+from itertools import chain
 from types import SimpleNamespace
 from unittest import mock
 
@@ -11,13 +12,17 @@ from parsewatch._calls.book import book
 from support import promtool
 from support.metrics import fresh_metrics
 
+# promtool lets a query load 10,000 samples.
+_MOST_JOBS = 5
+
 
 class Timeline:
     def __init__(self, directory, minutes, *alerts, every=1):
         """With the named `alerts` alone, or with all."""
         self.minutes = minutes
         self.series = defaultdict(lambda: ["stale"] * (minutes + 1))
-        self._promtool = partial(promtool.run, directory, promtool.shipped(*alerts), self.series, every=60 * every)
+        self.promtool = partial(promtool.run, directory, promtool.shipped(*alerts), every=60 * every)
+        self.ask()
 
     def process(self, act, start=0, end=None, missed=(), lingers=False, **labels):
         """A process that runs `act(minute)` each minute, and is scraped right after. It may start before minute 0."""
@@ -48,22 +53,56 @@ class Timeline:
 
         return self.process(act, **options)
 
+    def ask(self, *queries, texts=()):
+        """For the sum of each (minute, PromQL), and the labels and annotations of each (minute, alert)."""
+        self.queries, self.texts = queries, [(minute, f"Parsewatch{name}") for minute, name in texts]
+        return self
+
     def run(self, *queries, texts=()):
-        """`fired` by alert; the sum of each (minute, PromQL); the labels and annotations of each (minute, alert)."""
-        sums = [(minute, f"sum({expr})") for minute, expr in queries]
-        texts = [(minute, f"Parsewatch{name}") for minute, name in texts]
-        results = self._promtool([*promtool.history(self.minutes), *sums], texts)
-        return SimpleNamespace(
-            fired=promtool.fired(*results[:3]),
-            values=[each[0][1] if each else None for each in results[3 : 3 + len(sums)]],
-            alerts=[labels | annotations for each in results[3 + len(sums) :] for labels, annotations in each],
-        )
+        """`fired` by alert, and the `values` and `alerts` that `ask` takes the questions for."""
+        sums = [(minute, f"sum({expr})") for minute, expr in self.ask(*queries, texts=texts).queries]
+        return _result(self.promtool(self.series, [*promtool.history(self.minutes), *sums], self.texts), len(sums))
 
     def check(self, fired=None, *expectations):
         """`fired`: all the alerts that ever fire, each once. An expectation is (minute, PromQL, its sum or None)."""
         result = self.run(*(each[:2] for each in expectations))
-        assert fired is None or {name: each.times for name, each in result.fired.items()} == dict.fromkeys(fired, 1)
+        assert fired is None or result.times == dict.fromkeys(fired, 1)
         assert result.values == pytest.approx([each[2] for each in expectations])
+
+
+def side_by_side(timelines):
+    """What `run` would give for each of a dict's, under the first one's rules. One promtool run is far quicker."""
+    listed = list(timelines.values())
+    batches = (listed[start : start + _MOST_JOBS] for start in range(0, len(listed), _MOST_JOBS))
+    return dict(zip(timelines, chain.from_iterable(map(_as_jobs, batches)), strict=True))
+
+
+def _as_jobs(timelines):
+    series, questions = {}, []
+    for job, each in enumerate(timelines):
+        series |= {name.replace('job="app"', f'job="{job}"'): values for name, values in each.series.items()}
+        sums = [(minute, f"sum by (job) ({expr})") for minute, expr in each.queries]
+        questions.append([*promtool.history(each.minutes, "alertname, job"), *sums])
+    queries = list(dict.fromkeys(chain(*questions)))
+    texts = list(dict.fromkeys(text for each in timelines for text in each.texts))
+    found = dict(zip(queries + texts, timelines[0].promtool(series, queries, texts), strict=True))
+    for job, (each, asked) in enumerate(zip(timelines, questions, strict=True)):
+        yield _result([list(_of_job(job, found[question])) for question in asked + each.texts], len(each.queries))
+
+
+def _of_job(job, results):
+    for labels, value in results:
+        if labels["job"] == str(job):
+            yield {name: each for name, each in labels.items() if name != "job"}, value
+
+
+def _result(results, sums):
+    return SimpleNamespace(
+        fired=(fired := promtool.fired(*results[:3])),
+        times={name: each.times for name, each in fired.items()},
+        values=[each[0][1] if each else None for each in results[3 : 3 + sums]],
+        alerts=[labels | annotations for each in results[3 + sums :] for labels, annotations in each],
+    )
 
 
 def firing(name, **labels):
