@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 # The tests start about a thousand Pythons, which should not each compile the source.
-PYTEST = PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 3 --dist loadgroup
+PYTEST = PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 4 --dist loadgroup
 
 .PHONY: demo test lint bench bench-alerts monitoring picture test-oldest test-otlp test-rulers
 
@@ -44,7 +44,7 @@ test-oldest: $(VENV)/.dev
 		build celery gevent gunicorn httpx hypothesis joblib json-repair jsonschema numpy openai requests \
 		opentelemetry-exporter-prometheus pytest pytest-xdist stamina tenacity uvicorn mypy
 	$(BIN)/python tests/support/tools.py
-	.venv-oldest/bin/pytest -n 3 --dist loadgroup --ignore tests/sdks --ignore tests/unmodified/test_libraries.py
+	PYTHONDONTWRITEBYTECODE= .venv-oldest/bin/pytest -n 4 --dist loadgroup --ignore tests/sdks --ignore tests/unmodified/test_libraries.py
 
 # Needs victoria-metrics 1.112 or newer on PATH.
 test-otlp: $(VENV)/.dev
