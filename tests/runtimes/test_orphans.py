@@ -217,3 +217,17 @@ def test_a_lone_process_that_shuts_its_provider_down_and_is_killed_leaves_nothin
         variables, exported = providers(started, tmp_path)
         run("work(), metrics.get_meter_provider().shutdown(), os._exit(0)", tmp_path, **variables)
         assert exported() == 1
+
+
+def test_a_child_takes_no_share_while_its_parents_counts_are_on_their_way(tmp_path):
+    main = """from parsewatch._metrics.store import Store
+    work(), work(), metrics.get_meter_provider().shutdown()
+    kept = child("work()", "print(flush=True)", "sys.stdin.read()", "pw.flush(30)")
+    def slowly(*arguments, write_to=Store.write_to, **options):
+        kept.stdout.readline(), kept.stdin.close(), time.sleep(1), write_to(*arguments, **options)
+    Store.write_to = slowly
+    kept.wait()"""
+    with ExitStack() as started:
+        variables, exported = parents_provider(started, tmp_path)
+        run(main, tmp_path, **variables)
+        assert exported() == 3

@@ -20,7 +20,7 @@ def record_everything():
         pw.display({"a": 1})
     with pw.watch("all"):
         pw.skip()
-    pw.watch("all")(lambda text: [])(ask(GOOD))
+    pw.watch("all")(lambda text: [])(pw.watch("all", key="items")(ask)(GOOD))
 
 
 if __name__ == "__main__":

@@ -11,12 +11,15 @@ from urllib.error import HTTPError
 from urllib.parse import unquote, urlsplit
 
 from prometheus_client import delete_from_gateway, generate_latest, push_to_gateway
+from prometheus_client.parser import text_string_to_metric_families
+from prometheus_client.samples import Sample
 
 from parsewatch._export import whole_pushes
 from parsewatch._export.destinations import Destination
-from parsewatch._export.prometheus import Collector, snapshot_of
+from parsewatch._export.prometheus import Collector
 from parsewatch._files import write_atomically
 from parsewatch._forking import cached_property
+from parsewatch._metrics.catalogue import BY_FAMILY, Metric
 from parsewatch._metrics.sums import Snapshot
 
 _TIMEOUT_SECONDS = 10
@@ -55,7 +58,7 @@ class Pushgateway(Destination):
                 raise
             return {}  # Other stores take pushes too, and replace nothing.
         text = self._request(self._url + flags["web.telemetry-path"]).decode()
-        return snapshot_of(text, job=self._job, instance=self._instance)
+        return _snapshot_of(text, job=self._job, instance=self._instance)
 
     def tidy(self) -> None:
         """Delete this job's old runs, which the gateway would keep for ever. Named instances are left alone."""
@@ -98,4 +101,20 @@ class Textfile(Destination):
         write_atomically(self._path, generate_latest(Collector(lambda: labelled)))
 
     def held(self) -> Snapshot:
-        return snapshot_of(self._path.read_text("utf-8"), **self._shard) if self._path.exists() else {}
+        return _snapshot_of(self._path.read_text("utf-8"), **self._shard) if self._path.exists() else {}
+
+
+def _snapshot_of(text: str, **group: str | None) -> Snapshot:
+    """Our series with these labels in an exposition, as they were before they were given them."""
+    return {
+        metric: [_as_ours(metric, each) for each in family.samples if group.items() <= each.labels.items()]
+        for family in text_string_to_metric_families(text)
+        if (metric := BY_FAMILY.get(family.name))
+    }
+
+
+def _as_ours(metric: Metric, sample: Sample) -> Sample:
+    labels = {name: sample.labels.get(name, "") for name in metric.labels}
+    if "le" in sample.labels:  # Go writes 1.0 as 1.
+        labels["le"] = str(float(sample.labels["le"])).replace("inf", "+Inf")
+    return Sample(sample.name, labels, sample.value)

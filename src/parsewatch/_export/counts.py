@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,9 @@ from parsewatch._metrics.ledger import Ledger
 from parsewatch._metrics.slots import FILES, UNREPORTED_FILES
 from parsewatch._metrics.store import Store, lost_writes
 from parsewatch._metrics.sums import Snapshot
+
+NOTES = "notes"
+"""The turn in which notes and counts agree."""
 
 _READ = "read"
 _COMMAND = f"{key_of(sys.orig_argv)}.command"
@@ -72,18 +76,21 @@ class Counts:
     def join(self, place: Place) -> Directory | None:
         """It is made if need be."""
         with self._store.lock:
+            notes = {}
             if place[:2] not in self.joined:
                 try:
-                    self.joined[place[:2]] = Directory(place)
+                    self.joined[place[:2]], notes = Directory(place), self._notes.get(place[:2], {})
                 except OSError as error:
                     pass_interrupt(error)
                     self.ledger.problem("storage", _STORAGE, error)
                     return None
-                self._write_notes(place, self._notes.get(place[:2], {}))
             directory = self.joined[place[:2]]
             if not self.has_left:
                 is_reported = self.role.reporter is not None and self.role.reporter.identity != place.identity
-                self._store.write_to(directory.path, is_reported=is_reported)
+                # Nobody may find the notes without the counts that they speak of.
+                with directory.turn(NOTES) if notes else nullcontext():
+                    self._write_notes(place, notes)
+                    self._store.write_to(directory.path, is_reported=is_reported)
             return directory
 
     def leave_note(self, place: Place, name: str, note: object) -> None:

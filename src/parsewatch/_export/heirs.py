@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from functools import reduce
 
 from parsewatch._export import lineage
-from parsewatch._export.counts import Counts
+from parsewatch._export.counts import NOTES, Counts
 from parsewatch._export.directories import Directory, Place
 from parsewatch._metrics.catalogue import START
 from parsewatch._metrics.sums import Snapshot, minus
@@ -33,8 +33,10 @@ def lacking(directory: Directory, key: str, read_destination: Callable[[], Snaps
 def take_share(counts: Counts, place: Place, sender: str) -> Snapshot:
     """What `sender` is to tell OpenTelemetry: the sum, less what others have told it under names of their own."""
     directory = counts.directory_at(place)
-    with directory.turn("shares") if directory else nullcontext():
+    with directory.turn(NOTES) if directory else nullcontext():
         share, others = counts.snapshot(place, is_for_opentelemetry=True), counts.notes_at(place, _SHARE)
+        if directory is None and place[:2] in counts.joined:  # It was made just now.
+            return take_share(counts, place, sender)
         earlier = others.pop(sender + _SHARE, None)
         if others:  # It starts from zero, so to the rules it is another run.
             start = earlier[START] if earlier else [each._replace(value=time.time()) for each in share[START]]

@@ -5,11 +5,9 @@ from typing import Any
 
 from prometheus_client import CollectorRegistry
 from prometheus_client.metrics_core import Metric as Family
-from prometheus_client.parser import text_string_to_metric_families
-from prometheus_client.samples import Sample
 
 from parsewatch._export.counts import multiprocess_directory
-from parsewatch._metrics.catalogue import BY_FAMILY, METRICS, Metric
+from parsewatch._metrics.catalogue import METRICS
 from parsewatch._metrics.sums import Snapshot
 
 
@@ -31,22 +29,6 @@ def families(snapshot: Snapshot) -> list[Family]:
         made.append(Family(metric.family, metric.help, metric.kind))
         made[-1].samples = samples
     return made
-
-
-def snapshot_of(text: str, **group: str | None) -> Snapshot:
-    """Our series with these labels in an exposition, as they were before they were given them."""
-    return {
-        metric: [_as_ours(metric, each) for each in family.samples if group.items() <= each.labels.items()]
-        for family in text_string_to_metric_families(text)
-        if (metric := BY_FAMILY.get(family.name))
-    }
-
-
-def _as_ours(metric: Metric, sample: Sample) -> Sample:
-    labels = {name: sample.labels.get(name, "") for name in metric.labels}
-    if "le" in sample.labels:  # Go writes 1.0 as 1.
-        labels["le"] = str(float(sample.labels["le"])).replace("inf", "+Inf")
-    return Sample(sample.name, labels, sample.value)
 
 
 def collectors_of(registry: CollectorRegistry) -> list[Any]:

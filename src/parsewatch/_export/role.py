@@ -41,7 +41,7 @@ class Announcement(NamedTuple):
     identity: str
     keys: frozenset[str]
     place: Place
-    sending: dict[str, Any] | None = None
+    sending: dict[str, Any] | None
     """Its settings, if it has destinations of its own."""
 
     @property
@@ -148,5 +148,5 @@ def _announced() -> list[Announcement]:
     """The nearest comes last."""
     with ignoring(ValueError), ignoring(TypeError):
         listed = json.loads(os.environ.get(VARIABLE, "[]"))
-        return [Announcement(who, frozenset(keys), Place(*place), *rest) for who, keys, place, *rest in listed]
+        return [Announcement(who, frozenset(keys), Place(*place), sending) for who, keys, place, sending in listed]
     return []
