@@ -22,12 +22,16 @@ class Message(BaseModel):
     content: str
 
 
+def history(text):
+    return {"messages": [Message(content=each) for each in [*map(str, range(100)), text]]}
+
+
 def counted(metrics):
     pw.flush()
     return metrics.total("answers_total"), metrics.total("empty_parses_total")
 
 
-@pytest.mark.parametrize("holder", [str, chat, Job, lambda text: [Message(content=text)], lambda text: {"a": (text,)}])
+@pytest.mark.parametrize("holder", [str, chat, Job, history, lambda text: {"a": (text,)}])
 @pytest.mark.parametrize("shape", [{}, {"key": "items"}], ids=["bare", "shaped"])
 @pytest.mark.parametrize("seconds", [0, 600])
 def test_wherever_the_text_is_among_its_arguments(holder, shape, seconds, wait, metrics):
@@ -81,3 +85,10 @@ def test_its_arguments_run_no_code_and_are_not_kept(metrics):
     del lazy
     gc.collect()
     assert (touched, gone(), metrics.problems()) == ([], None, set()) and call is not None
+
+
+def test_an_answer_that_is_kept_stands_for_one_call_of_a_step(metrics):
+    job = Job(ask(EMPTY))
+    for _ in range(20):
+        pw.watch("local")(lambda job, document: [])(job, "a report")
+    assert metrics.outcomes(step="local") == {"unexplained_empty": 19}

@@ -102,7 +102,16 @@ def test_a_batch_that_is_read_long_after_it_was_asked_counts_once(wait, metrics)
     texts = [(wait(60), ask(json.dumps({"items": [number]}), f"row {number}"))[1] for number in range(50)]
     assert [pw.read(text, key="items").items for text in texts] == [[number] for number in range(50)]
     pw.flush()
-    assert metrics.total("answers_total") == 50
+    assert (metrics.total("answers_total"), metrics.total("nothing_kept_total")) == (50, 0)
+
+
+def test_what_such_a_batch_cannot_read_is_nothing_kept_and_each_copy_is_found_once(wait, metrics):
+    texts = [pw.watch("ask")(ask)(reply) for reply in (PROSE, PROSE, GOOD, chat(CUT, "length"))]
+    wait(600)
+    parse = pw.watch("parse", answer_arg="text", key="items")(lambda text: [])
+    read(texts[0]), read(texts[1]), parse(texts[2]), read(texts[3]), read(PROSE)
+    assert metrics.outcomes() == {"unverified": 3, "truncated": 1, "no_json_found": 1}
+    assert (metrics.by("nothing_kept_total", "step"), metrics.unreadable()) == ({"ask": 3}, {"false": 2})
 
 
 def test_a_request_that_hangs_for_an_hour_has_timed_out(wait, metrics):

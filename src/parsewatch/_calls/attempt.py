@@ -13,6 +13,7 @@ from parsewatch._calls.tally import Standing
 from parsewatch._calls.wording import Wording
 from parsewatch._events import UNDERSTOOD, Answer, Event, Loss, Outcome
 from parsewatch._metrics.ledger import as_label
+from parsewatch._reading.reply import Reply
 
 # For each entry of parsed data, whose size cannot be had cheaply.
 _PARSED_BYTES = 1024
@@ -36,6 +37,7 @@ class Attempt:
     spoken_at = 0.0
     """When the first evidence came that is not counted yet."""
     failed_at = 0.0
+    _given_to: tuple[str, ...] = ()
     _model: str | None = None
     _default_model: str | None = None
     _prompt_version: str | None = None
@@ -53,6 +55,14 @@ class Attempt:
         if call is not None:
             self.join(call, step)
 
+    @classmethod
+    def already(cls, counted: Answer, reply: Reply) -> "Attempt":
+        """One that has been counted and forgotten, for evidence that comes after that."""
+        attempt = cls(counted.step, None)
+        attempt.take([counted, Loss(counted.step, False)])
+        attempt.note({"reply": reply})
+        return attempt
+
     def join(self, call: CallState, step: str | None) -> None:
         """Become an answer of `call` and those around it. With a `step`, a call that is new to it names it."""
         if step and call not in self.calls and call is not self.named_by and self.counted is None:
@@ -66,6 +76,12 @@ class Attempt:
                 self.calls.append(each)
                 each.tally.replace(self.order, None, self.standing)
         call.explain()
+
+    def give_to(self, step: str) -> bool:
+        """Whether that step is given it for the first time."""
+        is_new = step not in self._given_to
+        self._given_to += (step,) * is_new
+        return is_new
 
     def rename(self, step: str | None, model: str | None) -> None:
         if self.counted is None:
@@ -115,6 +131,11 @@ class Attempt:
     @property
     def is_in_flight(self) -> bool:
         return self.sent is not None and self.sent.ended_at is None
+
+    @property
+    def is_unread(self) -> bool:
+        evidence = self.evidence
+        return self.sent is not None and not (evidence.verdict or evidence.returned or evidence.is_argument)
 
     @property
     def has_no_completion(self) -> bool:

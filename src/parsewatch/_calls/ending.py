@@ -72,7 +72,7 @@ def _event(
             call.parent.explain()
         answers = () if given else (_count_return_value(call, step, has_result),)
         event = CallEnd(step, Result.UNOBSERVED, duration, items, answers, 0, tally.stages, tally.requests)
-        is_empty_parse = given and not has_result and not explains_nothing_returned(given, call)
+        is_empty_parse = given is not None and not has_result and not explains_nothing_returned(given, call)
         return event._replace(is_empty_parse=True) if is_empty_parse else event
 
     if error is None:

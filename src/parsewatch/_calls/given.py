@@ -4,8 +4,9 @@ It may be the answer's parser, or a later step that has returned early, so the a
 """
 
 import gc
-from collections.abc import Iterator
-from itertools import islice
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -13,50 +14,71 @@ from parsewatch._calls.attempt import Attempt
 from parsewatch._calls.book import book
 from parsewatch._calls.recall import DISTINCTIVE, holds
 from parsewatch._calls.state import CallState
+from parsewatch._calls.timing import is_stale
 from parsewatch._calls.wording import Wording, scalars
 from parsewatch._reading.reader import read_reply
+from parsewatch._reading.reply import Reply
 from parsewatch._reading.result import is_empty
 from parsewatch._reading.shapes import ANY_JSON
 
 _MOST_VALUES = 64
-_MOST_CANDIDATES = 2
+_MOST_OF_A_LIST = 8
 
 
 def given_answer(call: CallState) -> Attempt | None:
-    """The completion that it was heard to parse, or whose text is in its arguments."""
-    if call.parsed is not None or not book.memory.index:
-        return call.parsed  # type: ignore[no-any-return]
-    for text in map(Wording, _texts_in(call.arguments)):
-        with book.lock:
-            for attempt in islice(book.memory.index.likely(text), _MOST_CANDIDATES):
-                if text.text and holds(attempt, text, DISTINCTIVE):
-                    return attempt
-    return None
+    """The completion that it was heard to parse, or whose text is in its arguments.
+
+    One that is kept in a history is given to every later call, so it stands for only one call of a step.
+    """
+    if not (book.memory.index or book.memory.unread):
+        return None
+    with book.lock:
+        candidates = chain([call.parsed] if call.parsed else [], _in_arguments(call.arguments))
+        return next((each for each in candidates if each.give_to(call.options.step)), None)
 
 
 def explains_nothing_returned(attempt: Attempt, call: CallState) -> bool:
     """It is unreadable, or holds nothing."""
-    if attempt.is_failure or attempt.evidence.reply is None:
-        return attempt.is_failure
+    is_unreadable = attempt.is_failure or (attempt.counted is not None and attempt.counted.outcome.understood is False)
+    if is_unreadable or attempt.evidence.reply is None:
+        return is_unreadable
     reading = read_reply(attempt.evidence.reply, call.options.shape or ANY_JSON)
     return is_empty(reading) or (reading.understood and next(scalars(reading.value), None) is None)
 
 
+def _in_arguments(arguments: tuple[Any, ...]) -> Iterator[Attempt]:
+    memory = book.memory
+    longest = memory.index.longest()
+    for text in _texts_in(arguments):
+        if len(text) <= longest and (wording := Wording(text)).text:
+            # Those with its wording, or else the newest, of whose value it may be a part.
+            likely = memory.index.alike(wording) or islice(memory.index.likely(wording), 1)
+            yield from (each for each in likely if not is_stale(each) and holds(each, wording, DISTINCTIVE))
+        if forgotten := memory.revive(Reply(text)):
+            yield forgotten
+
+
 def _texts_in(arguments: tuple[Any, ...]) -> Iterator[str]:
     """The nearest first, as in a response or in `self`."""
-    found = [value for each in arguments for value in _contents(each)]
-    for value in islice(found, _MOST_VALUES):
-        if issubclass(type(value), str):
+    waiting = deque(arguments)
+    for _ in range(_MOST_VALUES):
+        if not waiting:
+            return
+        if issubclass(type(value := waiting.popleft()), str):
             yield str.__str__(value)
-        elif len(found) < _MOST_VALUES:
-            found += _contents(value)
+        elif len(waiting) < _MOST_VALUES:
+            waiting += _contents(value)
 
 
-def _contents(value: Any) -> list[Any]:
+def _contents(value: Any) -> Iterable[Any]:
     """By the collector's view of it, since `isinstance` or an attribute would make a lazy object load."""
-    kind: Any
-    for kind, values in ((dict, dict.values), (list, list.__iter__), (tuple, tuple.__iter__)):
-        if issubclass(type(value), kind):
-            return list(islice(values(value), _MOST_VALUES))
-    is_data = not issubclass(type(value), type | FunctionType | ModuleType | set | frozenset)
-    return gc.get_referents(value)[:_MOST_VALUES] if is_data else []
+    kind = type(value)
+    if issubclass(kind, dict):
+        return list(islice(dict.values(value), _MOST_VALUES))
+    if issubclass(kind, list | deque):
+        newest_first = (list if issubclass(kind, list) else deque).__reversed__(value)
+        return list(islice(newest_first, _MOST_OF_A_LIST))
+    if issubclass(kind, tuple):
+        return islice(tuple.__iter__(value), _MOST_VALUES)
+    is_data = not issubclass(kind, type | FunctionType | ModuleType | set | frozenset)
+    return gc.get_referents(value)[:_MOST_VALUES] if is_data else ()

@@ -66,7 +66,7 @@ class Handed:
         self._wording = wording = Wording(self._reply.written())
         with book.lock:
             search = Search(call)
-            attempt = search.by_wording(wording, role, self._reply.id)
+            attempt = search.by_wording(wording, role, self._reply.id) or book.memory.revive(self._reply)
             if attempt is None and not (call and call.skips(self._step)):
                 attempt = next(iter(search.unspoken()), None) or search.resembling(wording)
                 attempt = attempt or (_unread_argument(search) if role is Role.VERB else None)

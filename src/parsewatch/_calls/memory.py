@@ -8,6 +8,8 @@ from parsewatch._calls.shelf import Shelf
 from parsewatch._calls.sightings import Sightings
 from parsewatch._calls.state import CallState
 from parsewatch._calls.timing import is_stale
+from parsewatch._calls.unread import Unread
+from parsewatch._reading.reply import Reply
 
 
 class Scope:
@@ -31,6 +33,7 @@ class Memory:
         """Those that wait and have an answer from the wire, or a refused start of one."""
         self.in_doubt: set[Attempt] = set()
         """Those of them about which a successful parse would be news."""
+        self.unread = Unread()
         self._counted = Shelf()
 
     def scope_of(self, open_calls: list[CallState]) -> Scope:
@@ -55,8 +58,13 @@ class Memory:
         )
         (self.completions.add if is_open else self.completions.discard)(attempt)
         (self.in_doubt.add if is_open and not is_parsed_well(attempt.evidence) else self.in_doubt.discard)(attempt)
-        while self._counted and (self._counted.is_overfull or is_stale(self._counted.oldest)):
-            self.forget(self._counted.oldest)
+        self._expire()
+
+    def revive(self, reply: Reply) -> Attempt | None:
+        """The completion with this very text, if it was forgotten before anything had read it."""
+        self._expire()
+        counted = self.unread.take(reply.written().strip()) if self.unread else None
+        return None if counted is None else Attempt.already(counted, reply)
 
     def close(self, call: CallState) -> None:
         """Past its outermost call, an attempt is kept only if something may yet be about it."""
@@ -64,9 +72,7 @@ class Memory:
         for attempt in list(scope.attempts) if scope else ():
             if self.homes.get(attempt) is not scope:
                 continue
-            evidence = attempt.evidence
-            is_unread = attempt.sent is not None and not (evidence.verdict or evidence.returned or evidence.is_argument)
-            is_live = attempt in self.waiting or bool(attempt.open_calls)
+            is_unread, is_live = attempt.is_unread, attempt in self.waiting or bool(attempt.open_calls)
             if not (is_live or is_unread or attempt in self.sightings):
                 self.forget(attempt)
                 continue
@@ -96,6 +102,13 @@ class Memory:
         """A request that is still out comes back when it ends."""
         for attempt in list(self.homes):
             self.forget(attempt)
+        self.unread = Unread()
+
+    def _expire(self) -> None:
+        while self._counted and (is_stale(oldest := self._counted.oldest) or self._counted.is_overfull):
+            if oldest.is_unread and oldest.counted and oldest.wordings:
+                self.unread.add(oldest.wordings[0].text, oldest.counted, oldest.spoken_at)
+            self.forget(oldest)
 
     def _scope(self, call: CallState) -> Scope:
         if call not in self.scopes:

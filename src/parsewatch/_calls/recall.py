@@ -97,6 +97,7 @@ class Index:
         self._unfiled: dict[Attempt, None] = {}
         self._keys: dict[Attempt, set[int]] = {}
         self._filed: dict[int, dict[Attempt, None]] = {}
+        self._longest = 0
 
     def __bool__(self) -> bool:
         return bool(self._unfiled or self._keys)
@@ -114,12 +115,13 @@ class Index:
 
     def alike(self, handed: Wording) -> list[Attempt]:
         """The newest of those with its wording."""
-        unfiled, self._unfiled = self._unfiled, {}
-        for attempt in unfiled:
-            self._keys[attempt] = keys = {wording.key for wording in attempt.wordings}
-            for key in keys:
-                self._filed.setdefault(key, {})[attempt] = None
+        self._file()
         return list(islice(reversed(self._filed.get(handed.key, {})), _NEWEST))
+
+    def longest(self) -> int:
+        """Of all the texts that it has had."""
+        self._file()
+        return self._longest
 
     def likely(self, handed: Wording) -> Iterator[Attempt]:
         """Those with its wording, and then the newest of all, of which it may be a piece."""
@@ -130,3 +132,11 @@ class Index:
         yield from last
         yield from filterfalse(last.__contains__, alike := self.alike(handed))
         yield from filterfalse(alike.__contains__, list(islice(reversed(self._keys), _NEWEST_OF_ALL)))
+
+    def _file(self) -> None:
+        unfiled, self._unfiled = self._unfiled, {}
+        for attempt in unfiled:
+            self._keys[attempt] = keys = {wording.key for wording in attempt.wordings}
+            self._longest = max([self._longest, *(len(wording.text) for wording in attempt.wordings)])
+            for key in keys:
+                self._filed.setdefault(key, {})[attempt] = None

@@ -18,7 +18,7 @@ _MOST_WORDS = 0.75
 
 def may_find(call: CallState | None, role: Role) -> bool:
     """False where a search could find nothing, as in a program that instruments no client."""
-    if book.memory.homes:
+    if book.memory.homes or book.memory.unread:
         return True
     while call is not None and not (call.argument or (call.counted_lately and role is Role.ARGUMENT)):
         call = call.parent

@@ -10,8 +10,6 @@ from parsewatch._events import UNDERSTOOD, CallEnd, Event, Loss, Result, Stage
 # The promised 5 and 150 seconds, less what the clock may be late by.
 EVIDENCE_SECONDS = 4.0
 RETRY_SECONDS = 149.0
-# A batch job may ask all of its questions before it reads an answer.
-MEMORY_SECONDS = 3600.0
 
 
 class Occasion(Enum):
@@ -47,7 +45,7 @@ def is_being_parsed(attempt: Attempt) -> bool:
 
 def is_stale(attempt: Attempt) -> bool:
     """Too old for anything to be about it."""
-    return clock.now() - attempt.spoken_at > MEMORY_SECONDS and not attempt.open_calls
+    return clock.now() - attempt.spoken_at > RETRY_SECONDS and not attempt.open_calls
 
 
 def is_fresh(attempt: Attempt) -> bool:
