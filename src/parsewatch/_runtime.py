@@ -13,7 +13,9 @@ from _parsewatch_boot.importing import ImportWatcher
 from parsewatch import _exiting
 from parsewatch._events import Answer, CallEnd, Event, Loss, Stage
 from parsewatch._export.counts import multiprocess_directory
+from parsewatch._export.destinations import INTERVAL_SECONDS
 from parsewatch._export.exporter import Exporter
+from parsewatch._export.role import VARIABLE
 from parsewatch._export.telemetry import API_MODULE
 from parsewatch._hooks.capture import Capture, FixtureWriter
 from parsewatch._hooks.log import UnreadableLog
@@ -193,12 +195,13 @@ class Runtime:
         is_real = self._isolated is None
         sinks = [(partial(tell_sink, sink), "a sink raised") for sink in self._sinks]
         log = [(self.log.write, "cannot log an answer")] if is_real else []
+        looking = [(self._look_again, "cannot start sending counts")] if is_real and VARIABLE in os.environ else []
         capture = [(self.capture.complete, "cannot capture an answer")] if self.capture else []
         self._hooks = {
             **dict.fromkeys(get_args(Event), ()),
             Loss: ((self._note_loss, "cannot send a loss"),) if is_real else (),
             Stage: ((self.log.write_if_emptied, "cannot log an answer"),) if is_real else (),
-            Answer: (*log, *sinks),
+            Answer: (*log, *looking, *sinks),
             CallEnd: ((self._observe_duration, "cannot use OpenTelemetry"), *capture, *sinks),
         }
 
@@ -209,6 +212,12 @@ class Runtime:
             self._next_look = time.monotonic() + 1
             self.read_environment()
         self.export.outbox.note_loss(self.export.counts())
+
+    def _look_again(self, _: Answer) -> None:
+        """The ancestor that sent our counts may have left."""
+        if time.monotonic() > self._next_look + INTERVAL_SECONDS:
+            self._next_look = time.monotonic()
+            self.read_environment()
 
     def _observe_duration(self, call: CallEnd) -> None:
         if API_MODULE in sys.modules:

@@ -231,3 +231,36 @@ def test_a_child_takes_no_share_while_its_parents_counts_are_on_their_way(tmp_pa
         variables, exported = parents_provider(started, tmp_path)
         run(main, tmp_path, **variables)
         assert exported() == 3
+
+
+def test_a_job_below_run_keeps_the_password_in_the_variable_and_the_name_that_run_gave(tmp_path):
+    senders, by_run = set(), {}
+    main = "work(); kept = late_child('time.sleep(1)', 'work()')"
+
+    def receive(handler, body):
+        senders.add((handler.path.split("/")[3], handler.headers["authorization"]))
+        by_run[handler.path] = body.decode()
+        handler.reply()
+
+    with http_server(lambda handler, body: receive(handler, body) if body else handler.reply(status=404)) as url:
+        launcher = [*PARSEWATCH, "run", "--quiet", "--job", "nightly", "--"]
+        run(main, tmp_path, launcher, PARSEWATCH_PUSH=url.replace("//", "//me:secret@"))
+    assert senders == {("nightly", "Basic bWU6c2VjcmV0")}
+    assert sum(Metrics(lambda text=text: text).total("answers_total") for text in by_run.values()) == 2
+
+
+def test_a_child_that_shares_one_destination_does_not_take_up_its_parents_others(tmp_path):
+    with ExitStack() as started:
+        variables, exported = push(started, tmp_path)
+        launcher = [*PARSEWATCH, "run", "--quiet", "--push", variables["PARSEWATCH_PUSH"], "--"]
+        run("os.environ['PARSEWATCH_JOB'] = 'own'; work()", tmp_path, launcher, PARSEWATCH_TEXTFILE="out.prom")
+        assert exported() == 1
+
+
+def test_a_daemon_below_run_sends_healthy_counts_without_a_flush(tmp_path):
+    main = """import parsewatch._runtime; parsewatch._runtime.INTERVAL_SECONDS = 0
+    from parsewatch._export.destinations import Destination; Destination.interval = 0
+    daemon(), time.sleep(1), work(), time.sleep(1), work(), work(), time.sleep(1.5), os._exit(0)"""
+    launcher = [*PARSEWATCH, "run", "--quiet", "--textfile", "out.prom", "--"]
+    finish(detached([*launcher, *script(tmp_path, f"{APP}    work(); {main}")]), cwd=tmp_path, TMPDIR=tmp_path)
+    assert whole(Metrics((tmp_path / "out.prom").read_text)) == 4

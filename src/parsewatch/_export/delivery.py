@@ -12,7 +12,7 @@ from parsewatch._export.counts import Counts
 from parsewatch._export.destinations import Wanted
 from parsewatch._export.directories import Directory, Place
 from parsewatch._export.lineage import Duty, is_alive, is_on_duty
-from parsewatch._export.role import REPLACED, SENDS, Announcement
+from parsewatch._export.role import REPLACED, Announcement
 from parsewatch._interrupts import ignoring
 from parsewatch._metrics.catalogue import OBJECTIVE
 from parsewatch._metrics.sums import Snapshot, plus
@@ -29,9 +29,9 @@ def ask_ancestors(counts: Counts, deadline: float) -> bool:
     asked_at, receipts = time.time(), []
     for key, owner in counts.role.above.items():
         directory = counts.joined.get(owner.place[:2])
-        if key.startswith(SENDS) and directory and is_on_duty(owner.identity):
+        if key in owner.sends and directory and is_on_duty(owner.identity):
             directory.touch(_ASKED)
-            receipts.append((directory, f"{key.removeprefix(SENDS)}.arrived"))
+            receipts.append((directory, f"{key}.arrived"))
     while not all(directory.changed_at(name) >= asked_at for directory, name in receipts):
         if time.monotonic() > deadline:
             return False

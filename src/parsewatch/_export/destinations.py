@@ -2,11 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 from _parsewatch_boot.forks import importing
 from parsewatch._export.role import REPLACED, key_of
@@ -35,14 +34,31 @@ class Destination:
 
 
 class Wanted(NamedTuple):
-    load: Callable[[], Destination]
+    kind: Literal["push", "textfile", "otlp"]
+    address: str
+    job: str
+    instance: str | None
     is_from_environment: bool
-    is_otlp: bool = False
+
+    @property
+    def is_otlp(self) -> bool:
+        return self.kind == "otlp"
+
+    def without_password(self) -> "Wanted":
+        return self._replace(address=_without_password(self.address)) if self.kind == "push" else self
 
     def make(self) -> Destination:
         """Raises if the settings are wrong."""
         with importing:
-            return self.load()
+            if self.is_otlp:
+                from parsewatch._export.otlp import Otlp
+
+                return Otlp(self.instance)
+            from parsewatch._export.batch import Pushgateway, Textfile
+
+            if self.kind == "push":
+                return Pushgateway(self.address, self.job, self.instance)
+            return Textfile(Path(self.address), self.instance)
 
 
 @dataclass(frozen=True)
@@ -54,14 +70,6 @@ class Sending:
     job: str | None = None
     instance: str | None = None
     uses_environment: bool = True
-    directory: str | None = field(default=None, compare=False)
-    """That of a relative `textfile`, where an ancestor chose it."""
-
-    def for_descendants(self) -> dict[str, Any]:
-        """It goes into their environment, so it has no password."""
-        textfile = self.textfile or os.getenv("PARSEWATCH_TEXTFILE")
-        directory = self.directory or (textfile and _first_directory(textfile))
-        return {**asdict(self), "push": self.push and _without_password(self.push), "directory": directory}
 
     def destinations(self) -> dict[str, Wanted]:
         """By key."""
@@ -73,14 +81,14 @@ class Sending:
         found = {}
         if push := self.push or os.getenv("PARSEWATCH_PUSH"):
             key = REPLACED * bool(instance) + key_of(_without_password(push), job, instance)
-            found[key] = Wanted(lambda: _pushgateway(push, job, instance), is_from_environment)
+            found[key] = Wanted("push", push, job, instance, is_from_environment)
         if textfile := self.textfile or os.getenv("PARSEWATCH_TEXTFILE"):
             key = REPLACED + key_of(textfile, instance)
-            found[key] = Wanted(lambda: _textfile(textfile, self.directory, instance), is_from_environment)
+            found[key] = Wanted("textfile", _absolute(textfile), job, instance, is_from_environment)
         if _otlp_is_asked_for():
             names = "EXPORTER_OTLP_ENDPOINT", "EXPORTER_OTLP_METRICS_ENDPOINT", "SERVICE_NAME", "RESOURCE_ATTRIBUTES"
             key = key_of(instance, [os.getenv(f"OTEL_{name}") for name in names])
-            found[key] = Wanted(lambda: _otlp(instance), self.instance is None, is_otlp=True)
+            found[key] = Wanted("otlp", "", job, instance, self.instance is None)
         return found
 
 
@@ -94,32 +102,14 @@ def _without_password(url: str) -> str:
 
 
 @cache
-def _first_directory(textfile: str) -> str:
-    """A daemon changes its working directory, and goes on with the same file."""
+def _absolute(path: str) -> str:
+    """Once, since a daemon changes its working directory and goes on with the same file."""
     with ignoring(OSError):
-        return os.getcwd()
-    return ""
+        return str(Path(path).absolute())
+    return path
 
 
 def _otlp_is_asked_for() -> bool:
     exporters = [each.strip() for each in otel_setting("METRICS_EXPORTER").split(",") if each]
     has_endpoint = bool(otel_setting("EXPORTER_OTLP_ENDPOINT") or otel_setting("EXPORTER_OTLP_METRICS_ENDPOINT"))
     return ("otlp" in exporters if exporters else has_endpoint) and otel_setting("SDK_DISABLED") != "true"
-
-
-def _pushgateway(url: str, job: str, instance: str | None) -> Destination:
-    from parsewatch._export.batch import Pushgateway
-
-    return Pushgateway(url, job, instance)
-
-
-def _textfile(path: str, directory: str | None, instance: str | None) -> Destination:
-    from parsewatch._export.batch import Textfile
-
-    return Textfile(Path(directory or _first_directory(path), path), instance)
-
-
-def _otlp(instance: str | None) -> Destination:
-    from parsewatch._export.otlp import Otlp
-
-    return Otlp(instance)

@@ -12,10 +12,10 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from parsewatch import _log
 from parsewatch._export import directories, heirs, keeper, lineage, role
 from parsewatch._export.counts import Counts, multiprocess_directory
-from parsewatch._export.destinations import Sending
+from parsewatch._export.destinations import Sending, Wanted
 from parsewatch._export.outbox import Outbox
 from parsewatch._export.prometheus import Collector, collectors_of
-from parsewatch._export.role import EVERYTHING, PROVIDER, SCRAPED, SENDS, Family
+from parsewatch._export.role import EVERYTHING, PROVIDER, SCRAPED, Family
 from parsewatch._export.server import Page, Server
 from parsewatch._export.telemetry import API_MODULE, Telemetry
 from parsewatch._interrupts import ignoring, pass_interrupt
@@ -85,17 +85,16 @@ class Exporter:
     def refresh(self, meter_provider: Any = None) -> None:
         """Starts counting, and takes up whatever exports the program or the environment has set by now."""
         with self.lock:
-            sending = self._sending_in_effect()
-            wanted = sending.destinations()
+            wanted = self._inheriting(own := self.sending.destinations())
             chosen = {*self._chosen_keys, *(key for key, each in wanted.items() if not each.is_from_environment)}
             if self._counts is None:
-                self._start(self.family.role({*wanted, *chosen}, chosen))
+                self._start(self.family.role({*own, *wanted, *chosen}, chosen))
             self.find_provider(meter_provider)
-            keys = {*wanted, *chosen, *[PROVIDER] * bool(self.telemetry.provider), *[SCRAPED] * self._is_scraped}
+            keys = {*own, *wanted, *chosen, *[PROVIDER] * bool(self.telemetry.provider), *[SCRAPED] * self._is_scraped}
             if keys != self._keys and self._at_exit is None:
                 self._keys = keys
                 self._change_role(self.family.role(keys, chosen))
-                self._announce(keys, sending)
+                self._announce(keys, wanted)
                 self.outbox.open(wanted, self.counts())
                 if self.outbox and not self.counts().role.above:
                     with self._guard("cannot start a process to send this pool's last counts"):
@@ -212,23 +211,17 @@ class Exporter:
         directories.sweep(self.family.own_place)  # Only now, since a daemon goes on with its dead parent's counts.
         self._on_start(self._counts.ledger)
 
-    def _sending_in_effect(self) -> Sending:
-        """An ancestor's, where we have only inherited its destinations, or have no export and it has left."""
-        own = self.sending.destinations().keys()
-        ancestor = self.family.nearest_with(own)
-        if ancestor is None or ancestor.sending is None or not self.sending.uses_environment:
-            return self.sending
-        has_other_export = self._chosen_keys or self._is_scraped or self.telemetry.provider
-        if not own and (has_other_export or lineage.is_on_duty(ancestor.identity)):
-            return self.sending
-        return Sending(**{**ancestor.sending, "push": self.sending.push or ancestor.sending["push"]})
-
-    def _announce(self, keys: set[str], sending: Sending) -> None:
+    def _announce(self, keys: set[str], wanted: dict[str, Wanted]) -> None:
         current = self.counts().role
-        sent = {SENDS + key for key in sending.destinations() if key not in current.above}
+        sends = {key: each.without_password() for key, each in wanted.items() if key not in current.above}
         # Descendants see only the environment, and not what the program has put in its place.
         inherited = Sending().destinations() if self.sending.uses_environment else {}
-        self.family.announce({*keys, *sent, *inherited}, current, sending.for_descendants() if sent else None)
+        self.family.announce({*keys, *inherited}, current, sends)
+
+    def _inheriting(self, own: dict[str, Wanted]) -> dict[str, Wanted]:
+        has_export = own or self._chosen_keys or self._is_scraped or self.telemetry.provider
+        ancestors = self.family.exporters if self.sending.uses_environment else []
+        return heirs.destinations(own, ancestors, has_export=bool(has_export))
 
     def _change_role(self, new: role.Role) -> None:
         counts = self.counts()

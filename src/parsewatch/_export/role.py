@@ -23,8 +23,6 @@ EVERYTHING = "everything"
 """The key of `parsewatch run`, which also hears of descendants that export by themselves."""
 SCRAPED = "scraped"
 """The key of the application's own /metrics, which is known only once it has been asked."""
-SENDS = "sends "
-"""Before the key of each destination that a process really sends to."""
 REPLACED = "replaced "
 """Before the key of a destination at which each send replaces the last, whoever made it."""
 
@@ -41,8 +39,8 @@ class Announcement(NamedTuple):
     identity: str
     keys: frozenset[str]
     place: Place
-    sending: dict[str, Any] | None
-    """Its settings, if it has destinations of its own."""
+    sends: dict[str, Any]
+    """By key, the settings of each destination that it really sends to."""
 
     @property
     def own_place(self) -> Place:
@@ -75,7 +73,7 @@ class Family:
         self._inherited = set(inherited)
         self.me = lineage.this_process()
         self.employer = lineage.employer()
-        self._exporters = [_still_true(each) for each in _announced() if each.identity != self.me.identity]
+        self.exporters = [_still_true(each) for each in _announced() if each.identity != self.me.identity]
         self._has_announced = False
 
     @property
@@ -84,7 +82,7 @@ class Family:
 
     def role(self, keys: Collection[str], own_keys: Collection[str] = ()) -> Role:
         """`own_keys` are those of the `keys` that the program chose, and which a worker's siblings may not share."""
-        living = [each for each in self._exporters if each.goes_on(keys)]
+        living = [each for each in self.exporters if each.goes_on(keys)]
         above = {key: each for each in living for key in each.keys}
         has_provider = PROVIDER in keys
         keys = set(keys) - (_NOT_INHERITED if self.employer else set())
@@ -104,18 +102,15 @@ class Family:
         early_senders = Place.of(self.me, key_of(sorted(keys - {*above} - _NOT_INHERITED)))
         return Role(reads, list(writes.values()), above, reporter, early_senders)
 
-    def nearest_with(self, keys: Collection[str]) -> Announcement | None:
-        return next((each for each in reversed(self._exporters) if each.keys.issuperset(keys)), None)
-
     def has_left_counts(self) -> bool:
         """Whether an ancestor has gone, and left a directory that may hold counts which it never sent."""
-        return any(each.place.find() and not lineage.is_alive(each.identity) for each in self._exporters)
+        return any(each.place.find() and not lineage.is_alive(each.identity) for each in self.exporters)
 
-    def announce(self, keys: Iterable[str], role: Role, sending: dict[str, Any] | None) -> None:
-        own = Announcement(self.me.identity, frozenset(keys) - {*role.above, SCRAPED}, role.reads, sending)
+    def announce(self, keys: Iterable[str], role: Role, sends: dict[str, Any]) -> None:
+        own = Announcement(self.me.identity, frozenset(keys) - {*role.above, SCRAPED}, role.reads, sends)
         if own.keys or self._has_announced:
             self._has_announced = True
-            exporters = [*self._exporters, *([own] if own.keys else [])]
+            exporters = [*self.exporters, *([own] if own.keys else [])]
             os.environ[VARIABLE] = json.dumps(exporters, default=sorted)
 
     @cached_property
@@ -126,7 +121,7 @@ class Family:
     def _ancestors_places(self) -> list[Place]:
         """Any ancestor that has imported parsewatch may be serving its own /metrics."""
         places: list[Place] = []
-        exporting = {each.identity for each in self._exporters}
+        exporting = {each.identity for each in self.exporters}
         for ancestor, parent in pairwise([*lineage.ancestors(), None]):
             if ancestor is not None and ancestor.has_parsewatch:
                 # A worker that has counted nothing has not yet joined its siblings.
@@ -148,5 +143,5 @@ def _announced() -> list[Announcement]:
     """The nearest comes last."""
     with ignoring(ValueError), ignoring(TypeError):
         listed = json.loads(os.environ.get(VARIABLE, "[]"))
-        return [Announcement(who, frozenset(keys), Place(*place), sending) for who, keys, place, sending in listed]
+        return [Announcement(who, frozenset(keys), Place(*place), sends) for who, keys, place, sends in listed]
     return []
