@@ -87,8 +87,8 @@ def test_its_arguments_run_no_code_and_are_not_kept(metrics):
     assert (touched, gone(), metrics.problems()) == ([], None, set()) and call is not None
 
 
-def test_an_answer_that_is_kept_stands_for_one_call_of_a_step(metrics):
+def test_an_answer_that_is_kept_stands_for_one_call_of_a_step(wait, metrics):
     job = Job(ask(EMPTY))
     for _ in range(20):
-        pw.watch("local")(lambda job, document: [])(job, "a report")
+        pw.watch("local")(lambda job, document: [])(job, "a report"), wait(60)
     assert metrics.outcomes(step="local") == {"unexplained_empty": 19}

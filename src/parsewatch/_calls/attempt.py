@@ -37,7 +37,8 @@ class Attempt:
     spoken_at = 0.0
     """When the first evidence came that is not counted yet."""
     failed_at = 0.0
-    _given_to: tuple[str, ...] = ()
+    given_to: tuple[str, ...] = ()
+    """The steps of the calls that had it in their arguments, and counted no answer for that."""
     _model: str | None = None
     _default_model: str | None = None
     _prompt_version: str | None = None
@@ -79,8 +80,8 @@ class Attempt:
 
     def give_to(self, step: str) -> bool:
         """Whether that step is given it for the first time."""
-        is_new = step not in self._given_to
-        self._given_to += (step,) * is_new
+        is_new = step not in self.given_to
+        self.given_to += (step,) * is_new
         return is_new
 
     def rename(self, step: str | None, model: str | None) -> None:

@@ -106,7 +106,7 @@ class Memory:
 
     def _expire(self) -> None:
         while self._counted and (is_stale(oldest := self._counted.oldest) or self._counted.is_overfull):
-            if oldest.is_unread and oldest.counted and oldest.wordings:
+            if oldest.is_unread and not oldest.given_to and oldest.counted and oldest.wordings:
                 self.unread.add(oldest.wordings[0].text, oldest.counted, oldest.spoken_at)
             self.forget(oldest)
 
