@@ -141,7 +141,7 @@ class Runtime:
         return _Guard(detail, step)
 
     def flush(self, timeout: float, *, provider_too: bool = True, is_exit: bool = False) -> bool:
-        self.read_environment()
+        self._look_around()
         self._before_flush()
         self.log.flush()
         provider = self.export.telemetry.provider if provider_too else None
@@ -209,15 +209,18 @@ class Runtime:
         if loss.is_recovered:
             return
         if time.monotonic() > self._next_look:
-            self._next_look = time.monotonic() + 1
-            self.read_environment()
+            self._look_around()
         self.export.outbox.note_loss(self.export.counts())
 
     def _look_again(self, _: Answer) -> None:
-        """The ancestor that sent our counts may have left."""
         if time.monotonic() > self._next_look + INTERVAL_SECONDS:
-            self._next_look = time.monotonic()
-            self.read_environment()
+            self._look_around()
+
+    def _look_around(self) -> None:
+        """The program may have set a destination, or the ancestor that sent our counts may have left."""
+        self._next_look = time.monotonic() + 1
+        self.export.look_for_departures()
+        self.read_environment()
 
     def _observe_duration(self, call: CallEnd) -> None:
         if API_MODULE in sys.modules:

@@ -21,7 +21,7 @@ from parsewatch._reading.reply import Reply
 from parsewatch._reading.result import is_empty
 from parsewatch._reading.shapes import ANY_JSON
 
-_MOST_VALUES = 64
+_MOST_VALUES = 128
 _MOST_OF_A_LIST = 8
 
 

@@ -100,6 +100,10 @@ class Exporter:
                     with self._guard("cannot start a process to send this pool's last counts"):
                         keeper.hire(self.family, self.counts(), self.sending, self._on_kill)
 
+    def look_for_departures(self) -> None:
+        """Apart from `refresh`, since it takes a millisecond."""
+        self.family.look_for_departures(self._keys or ())
+
     def use_registry(self, registry: CollectorRegistry) -> None:
         registry.register(self._collector)
         with suppress(KeyError):
@@ -220,8 +224,7 @@ class Exporter:
 
     def _inheriting(self, own: dict[str, Wanted]) -> dict[str, Wanted]:
         has_export = own or self._chosen_keys or self._is_scraped or self.telemetry.provider
-        ancestors = self.family.exporters if self.sending.uses_environment else []
-        return heirs.destinations(own, ancestors, has_export=bool(has_export))
+        return heirs.destinations(own, self.family, has_export=bool(has_export) or not self.sending.uses_environment)
 
     def _change_role(self, new: role.Role) -> None:
         counts = self.counts()

@@ -9,24 +9,24 @@ from parsewatch._export import lineage
 from parsewatch._export.counts import NOTES, Counts
 from parsewatch._export.destinations import Wanted
 from parsewatch._export.directories import Directory, Place
-from parsewatch._export.role import Announcement
+from parsewatch._export.role import Family
 from parsewatch._metrics.catalogue import START
 from parsewatch._metrics.sums import Snapshot, minus
 
 _SHARE = ".share"
 
 
-def destinations(own: dict[str, Wanted], ancestors: list[Announcement], *, has_export: bool) -> dict[str, Wanted]:
+def destinations(own: dict[str, Wanted], family: Family, *, has_export: bool) -> dict[str, Wanted]:
     """Those that we share with an ancestor, as it has set them, and its others too once it has left."""
     wanted = dict(own)
-    for ancestor in ancestors:
+    for ancestor in family.exporters:
         shared = own.keys() & ancestor.keys
         theirs = {key: _with_password(Wanted(*each), own) for key, each in ancestor.sends.items()}
         # The rest of OTLP's settings is in the environment, so that has to be the ancestor's too.
         shares_otlp = any(own[key].is_otlp for key in shared)
         others = {key for key, each in theirs.items() if key not in shared and (shares_otlp or not each.is_otlp)}
-        is_heir = others and (shared or (ancestor is ancestors[-1] and not has_export))
-        taken = shared | others if is_heir and not lineage.is_on_duty(ancestor.identity) else shared
+        is_heir = shared or (ancestor is family.exporters[-1] and not has_export)
+        taken = shared | others if is_heir and ancestor.identity in family.departed else shared
         wanted = {key: each for key, each in wanted.items() if key not in shared}
         wanted |= {key: each for key, each in theirs.items() if key in taken}
     return wanted

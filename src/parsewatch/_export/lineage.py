@@ -70,7 +70,8 @@ def is_alive(identity: str) -> bool:
 @cache
 def sign_off(duty: Duty) -> None:
     """Before this process does it for the last time. It may live on, but descendants must do it for themselves."""
-    os.open(Path(__file__).with_name(f"{duty}.done"), os.O_RDONLY)
+    with ignoring(OSError):
+        os.open(Path(__file__).with_name(f"{duty}.done"), os.O_RDONLY)
 
 
 def is_on_duty(identity: str, duty: Duty = "sending") -> bool:

@@ -73,7 +73,11 @@ class Family:
         self._inherited = set(inherited)
         self.me = lineage.this_process()
         self.employer = lineage.employer()
-        self.exporters = [_still_true(each) for each in _announced() if each.identity != self.me.identity]
+        self.exporters: list[Announcement] = [
+            _still_true(each) for each in _announced() if each.identity != self.me.identity
+        ]
+        self.departed: set[str] = set()
+        """Those of them that were found to have left, with destinations that we lack."""
         self._has_announced = False
 
     @property
@@ -101,6 +105,10 @@ class Family:
         writes = {place[:2]: place for place in reversed(places)}
         early_senders = Place.of(self.me, key_of(sorted(keys - {*above} - _NOT_INHERITED)))
         return Role(reads, list(writes.values()), above, reporter, early_senders)
+
+    def look_for_departures(self, keys: Collection[str]) -> None:
+        senders = (each.identity for each in self.exporters if each.sends.keys() - keys)
+        self.departed = self.departed.union(each for each in senders if not lineage.is_on_duty(each))
 
     def has_left_counts(self) -> bool:
         """Whether an ancestor has gone, and left a directory that may hold counts which it never sent."""
