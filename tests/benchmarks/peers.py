@@ -79,7 +79,7 @@ def huge(reader):
 
 
 def speed(autometrics, corpus):
-    print("| work | parsewatch, µs | beside, µs | ratio | target | |\n|---|---:|---|---:|---:|---|")
+    print("\n| work | parsewatch, µs | beside, µs | ratio | target | |\n|---|---:|---|---:|---:|---|")
     for name, setup in {"Prometheus": "", "OpenTelemetry": PROVIDER}.items():
         theirs = (autometrics, CALL.format(THEIRS.format(name.lower())))
         ours, theirs = interleaved((sys.executable, CALL.format(setup + OURS)), theirs, 3)
