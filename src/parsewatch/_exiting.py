@@ -13,13 +13,12 @@ _POOLS = ("multiprocessing.util", "billiard.util")
 class _Last:
     """atexit lets go of its handlers when all of them have run, which is the only way to come after earlier ones."""
 
-    def __init__(self, first: Action, last: Action) -> None:
-        self._first, self._last = first, last
+    def __init__(self, last: Action) -> None:
+        self._last = last
         self._is_exiting = False  # multiprocessing drops the handlers that a worker inherits.
 
     def __call__(self) -> None:
         self._is_exiting = True
-        self._first()
 
     def __del__(self) -> None:
         if self._is_exiting:
@@ -27,7 +26,9 @@ class _Last:
 
 
 def at_exit(first: Action, last: Action) -> None:
-    atexit.register(_Last(first, last))
+    # Apart, since a traceback made in `first` would hold its callers, and delay `last` until threads have stopped.
+    atexit.register(first)
+    atexit.register(_Last(last))
 
 
 def at_workers_exit(first: Action, last: Action) -> None:

@@ -9,7 +9,8 @@ from support.processes import PARSEWATCH, detached, finish, free_port, http_serv
 from support.stack import server
 
 APP = """
-import multiprocessing.util, os, subprocess, sys, time, parsewatch as pw
+import multiprocessing.util, os, subprocess, sys, time, warnings, parsewatch as pw
+warnings.filterwarnings("ignore", "This process .* is multi-threaded")  # Python's own, from 3.12 on.
 if os.getenv("PROVIDER") in ("all", "parent" if __name__ == "__main__" else "child"):
     from opentelemetry import metrics
     from opentelemetry.exporter.otlp.proto.http.metric_exporter import OTLPMetricExporter
