@@ -107,10 +107,15 @@ class Textfile(Destination):
 def _snapshot_of(text: str, **group: str | None) -> Snapshot:
     """Our series with these labels in an exposition, as they were before they were given them."""
     return {
-        metric: [_as_ours(metric, each) for each in family.samples if group.items() <= each.labels.items()]
+        metric: [_as_ours(metric, each) for each in family.samples if _is_in(group, each)]
         for family in text_string_to_metric_families(text)
         if (metric := BY_FAMILY.get(family.name))
     }
+
+
+def _is_in(group: dict[str, str | None], sample: Sample) -> bool:
+    """Older prometheus-clients push a space in a group's name as a plus sign."""
+    return all(sample.labels.get(name) in (value, value and value.replace(" ", "+")) for name, value in group.items())
 
 
 def _as_ours(metric: Metric, sample: Sample) -> Sample:
