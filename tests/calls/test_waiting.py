@@ -109,7 +109,9 @@ def test_what_such_a_batch_cannot_read_is_nothing_kept_and_each_copy_is_found_on
     texts = [pw.watch("ask")(ask)(reply) for reply in (PROSE, PROSE, GOOD, chat(CUT, "length"))]
     wait(600)
     parse = pw.watch("parse", answer_arg="text", key="items")(lambda text: [])
-    read(texts[0]), read(texts[1]), parse(texts[2]), read(texts[3]), read(PROSE)
+    read(texts[0]), read(texts[1]), parse(texts[2]), read(texts[3]), read(texts[3])
+    wait(5)
+    read(PROSE)
     assert metrics.outcomes() == {"unverified": 3, "truncated": 1, "no_json_found": 1}
     assert (metrics.by("nothing_kept_total", "step"), metrics.unreadable()) == ({"ask": 3}, {"false": 2})
 

@@ -6,12 +6,13 @@ from typing import Any
 from parsewatch._calls import clock
 from parsewatch._calls.marks import Marks
 from parsewatch._calls.owners import current_owner
+from parsewatch._calls.questions import Question
 from parsewatch._calls.sent import Sent
 from parsewatch._calls.settling import Evidence, Finding, parser_stage, settle
 from parsewatch._calls.state import CallState
 from parsewatch._calls.tally import Standing
 from parsewatch._calls.wording import Wording
-from parsewatch._events import UNDERSTOOD, Answer, Event, Loss, Outcome
+from parsewatch._events import UNDERSTOOD, Answer, CallEnd, Event, Loss, Outcome
 from parsewatch._metrics.ledger import as_label
 from parsewatch._reading.reply import Reply
 
@@ -59,9 +60,11 @@ class Attempt:
     @classmethod
     def already(cls, counted: Answer, reply: Reply) -> "Attempt":
         """One that has been counted and forgotten, for evidence that comes after that."""
-        attempt = cls(counted.step, None)
-        attempt.take([counted, Loss(counted.step, False)])
-        attempt.note({"reply": reply})
+        sent = Sent(None, Question(None, size=0, prompt=None, handler=None), None)
+        sent.end((reply.written(),))
+        attempt = cls(counted.step, None, sent)
+        attempt.counted, attempt.told = counted, (Answer, Loss, CallEnd)
+        attempt.note({"reply": reply, "own": Finding(Outcome.UNVERIFIED)})
         return attempt
 
     def join(self, call: CallState, step: str | None) -> None:

@@ -30,7 +30,7 @@ def given_answer(call: CallState) -> Attempt | None:
 
     One that is kept in a history is given to every later call, so it stands for only one call of a step.
     """
-    if not (book.memory.index or book.memory.unread):
+    if not book.memory.has_completions:
         return None
     with book.lock:
         candidates = chain([call.parsed] if call.parsed else [], _in_arguments(call.arguments))

@@ -66,7 +66,9 @@ class Handed:
         self._wording = wording = Wording(self._reply.written())
         with book.lock:
             search = Search(call)
-            attempt = search.by_wording(wording, role, self._reply.id) or book.memory.revive(self._reply)
+            attempt = search.by_wording(wording, role, self._reply.id)
+            if attempt is None or search.is_taken(attempt, role):
+                attempt = book.memory.revive(self._reply) or attempt
             if attempt is None and not (call and call.skips(self._step)):
                 attempt = next(iter(search.unspoken()), None) or search.resembling(wording)
                 attempt = attempt or (_unread_argument(search) if role is Role.VERB else None)

@@ -1,7 +1,9 @@
 """The attempts that evidence can still be about, and everywhere that they are filed."""
 
 from parsewatch._calls.attempt import Attempt
-from parsewatch._calls.recall import Index, Recall, Role
+from parsewatch._calls.index import Index
+from parsewatch._calls.owners import Owner
+from parsewatch._calls.recall import Recall, Role
 from parsewatch._calls.retries import Retries
 from parsewatch._calls.settling import is_parsed_well
 from parsewatch._calls.shelf import Shelf
@@ -9,6 +11,7 @@ from parsewatch._calls.sightings import Sightings
 from parsewatch._calls.state import CallState
 from parsewatch._calls.timing import is_stale
 from parsewatch._calls.unread import Unread
+from parsewatch._calls.wording import Wording
 from parsewatch._reading.reply import Reply
 
 
@@ -36,9 +39,19 @@ class Memory:
         self.unread = Unread()
         self._counted = Shelf()
 
+    @property
+    def has_completions(self) -> bool:
+        return bool(self.index or self.unread)
+
     def scope_of(self, open_calls: list[CallState]) -> Scope:
         """That of the last, which is the outermost."""
         return self._scope(open_calls[-1]) if open_calls else self.outside
+
+    def latest(self, call: CallState | None, owner: Owner) -> Attempt | None:
+        """The last attempt of a task or thread that stands in `call`."""
+        calls = call.lineage() if call else []
+        scope = self.scopes.get(calls[-1]) if calls else None
+        return (scope and scope.recall.latest(owner)) or self.outside.recall.latest(owner)
 
     def keep(self, attempt: Attempt) -> Scope:
         """Returns its home."""
@@ -61,10 +74,14 @@ class Memory:
         self._expire()
 
     def revive(self, reply: Reply) -> Attempt | None:
-        """The completion with this very text, if it was forgotten before anything had read it."""
+        """The completion with this wording, if it was forgotten before anything had read it."""
         self._expire()
-        counted = self.unread.take(reply.written().strip()) if self.unread else None
-        return None if counted is None else Attempt.already(counted, reply)
+        if not self.unread or (counted := self.unread.take(Wording(reply.written()))) is None:
+            return None
+        self.keep(attempt := Attempt.already(counted, reply))
+        self.index.add(attempt)
+        self._counted.put(attempt)
+        return attempt
 
     def close(self, call: CallState) -> None:
         """Past its outermost call, an attempt is kept only if something may yet be about it."""
@@ -107,7 +124,8 @@ class Memory:
     def _expire(self) -> None:
         while self._counted and (is_stale(oldest := self._counted.oldest) or self._counted.is_overfull):
             if oldest.is_unread and not oldest.given_to and oldest.counted and oldest.wordings:
-                self.unread.add(oldest.wordings[0].text, oldest.counted, oldest.spoken_at)
+                was_parsed = oldest.evidence.parsed is not None
+                self.unread.add(oldest.wordings[0], oldest.counted, oldest.spoken_at, was_parsed=was_parsed)
             self.forget(oldest)
 
     def _scope(self, call: CallState) -> Scope:

@@ -29,10 +29,10 @@ class Asked(Protocol):
 
 
 class Question:
-    def __init__(self, asked: Asked, *, size: int, prompt: Prompt | None, handler: "Handler | None") -> None:
+    def __init__(self, asked: Asked | None, *, size: int, prompt: Prompt | None, handler: "Handler | None") -> None:
         """Made where the request is sent."""
         self.size, self.prompt = size, prompt
-        self._asked: Asked | None = asked
+        self._asked = asked
         self._digests: Sequence[int] | None = None
         self._frames = _frames_from(sys._getframe())
         self._handler = handler

@@ -1,9 +1,8 @@
 """Attempts, filed so that a search for the one that some evidence speaks of looks at only a few."""
 
 from collections import deque
-from collections.abc import Iterator
 from enum import IntEnum
-from itertools import filterfalse, islice
+from itertools import islice
 
 from parsewatch._calls.attempt import Attempt
 from parsewatch._calls.owners import Owner
@@ -13,7 +12,6 @@ SHORTEST_PART = 8
 # Many answers are `{"items": []}`, and only a longer text is surely the one that another task was given.
 DISTINCTIVE = 12
 _NEWEST = 64
-_NEWEST_OF_ALL = 32
 RECENT = 8
 
 
@@ -90,53 +88,5 @@ def holds(attempt: Attempt, handed: Wording, shortest: int = SHORTEST_PART) -> b
     return any(wording.holds(handed, shortest) for wording in attempt.wordings)
 
 
-class Index:
-    """Every completion that is remembered, by its wording. Most are never looked for, so filing waits for a search."""
-
-    def __init__(self) -> None:
-        self._unfiled: dict[Attempt, None] = {}
-        self._keys: dict[Attempt, set[int]] = {}
-        self._filed: dict[int, dict[Attempt, None]] = {}
-        self._longest = 0
-
-    def __bool__(self) -> bool:
-        return bool(self._unfiled or self._keys)
-
-    def add(self, attempt: Attempt) -> None:
-        self.forget(attempt)
-        self._unfiled[attempt] = None
-
-    def forget(self, attempt: Attempt) -> None:
-        self._unfiled.pop(attempt, None)
-        for key in self._keys.pop(attempt, ()):
-            del self._filed[key][attempt]
-            if not self._filed[key]:
-                del self._filed[key]
-
-    def alike(self, handed: Wording) -> list[Attempt]:
-        """The newest of those with its wording."""
-        self._file()
-        return list(islice(reversed(self._filed.get(handed.key, {})), _NEWEST))
-
-    def longest(self) -> int:
-        """Of all the texts that it has had."""
-        self._file()
-        return self._longest
-
-    def likely(self, handed: Wording) -> Iterator[Attempt]:
-        """Those with its wording, and then the newest of all, of which it may be a piece."""
-        # Most often it is the very text that came last, and the search ends before anything has to be filed.
-        last = [
-            each for each in islice(reversed(self._unfiled), 1) if any(handed.text == w.text for w in each.wordings)
-        ]
-        yield from last
-        yield from filterfalse(last.__contains__, alike := self.alike(handed))
-        yield from filterfalse(alike.__contains__, list(islice(reversed(self._keys), _NEWEST_OF_ALL)))
-
-    def _file(self) -> None:
-        unfiled, self._unfiled = self._unfiled, {}
-        for attempt in unfiled:
-            self._keys[attempt] = keys = {wording.key for wording in attempt.wordings}
-            self._longest = max([self._longest, *(len(wording.text) for wording in attempt.wordings)])
-            for key in keys:
-                self._filed.setdefault(key, {})[attempt] = None
+def holds_literally(attempt: Attempt, handed: Wording) -> bool:
+    return any(handed.text in wording.text for wording in attempt.wordings)

@@ -5,8 +5,9 @@ from itertools import chain, islice
 
 from parsewatch._calls.attempt import Attempt
 from parsewatch._calls.book import book
+from parsewatch._calls.index import is_text_of
 from parsewatch._calls.owners import current_owner, may_have_handed_over
-from parsewatch._calls.recall import DISTINCTIVE, RECENT, SHORTEST_PART, Role, holds
+from parsewatch._calls.recall import DISTINCTIVE, RECENT, SHORTEST_PART, Role, holds, holds_literally
 from parsewatch._calls.state import CallState
 from parsewatch._calls.timing import is_fresh, is_stale
 from parsewatch._calls.wording import Wording
@@ -58,9 +59,13 @@ class Search:
         )
         return max(own, key=lambda each: each.order, default=None)
 
+    def is_taken(self, attempt: Attempt, role: Role) -> bool:
+        return attempt.sent is not None and attempt not in self._parsing and not _is_free(attempt, role)
+
     def claim(self, attempt: Attempt | None, role: Role) -> None:
         if attempt is not None and (home := book.memory.homes.get(attempt)):
             home.recall.claim(attempt, role)
+            book.memory.index.take(attempt, current_owner())
 
     def unspoken(self) -> list[Attempt]:
         """The requests of this task or thread that nothing has spoken of, newest first."""
@@ -108,8 +113,10 @@ class Search:
             return argument
         owner, latest = current_owner(), self.latest()
 
-        def rank(attempt: Attempt) -> tuple[bool, bool, bool, bool]:
-            return is_free(attempt), self._is_mine(attempt), _has_literally(attempt, handed), attempt.owner == owner
+        def rank(attempt: Attempt) -> tuple[bool, ...]:
+            is_same = is_text_of(attempt, handed)
+            is_literal = is_same or holds_literally(attempt, handed)
+            return is_free(attempt), self._is_mine(attempt), is_literal, attempt.owner == owner, is_same
 
         def fits(attempt: Attempt) -> bool:
             if attempt.is_void or (attempt.is_in_flight and attempt.owner != owner):
@@ -120,14 +127,16 @@ class Search:
             shortest = 1 if attempt is latest and attempt.sent else SHORTEST_PART
             return (attempt.sent is not None or is_free(attempt)) and holds(attempt, handed, shortest)
 
-        if latest is not None and fits(latest) and all(rank(latest)):
-            return latest
+        if latest is not None and fits(latest) and all(rank(latest)[:4]):
+            # A batch may hold the same value once bare and once in a fence.
+            twins = () if is_text_of(latest, handed) else book.memory.index.twins(handed)
+            return _first(lambda each: each.step == latest.step and all(rank(each)) and fits(each), twins) or latest
         likely = [*book.memory.index.alike(handed), *reversed(self._recall.recent)]
         best = max(filter(fits, likely), key=rank, default=None)
         if best is not None and all(rank(best)[:3]):
             return best
         others = self._recall.free(role, self._most)
-        literal = (each for each in others if _has_literally(each, handed))
+        literal = (each for each in others if holds_literally(each, handed))
         near = [best] if best is not None and self._is_mine(best) else []
         free = next((each for each in chain(literal, near, others) if is_free(each) and fits(each)), None)
         return free or best or _first(fits, book.memory.outside.recall.free(role, 0)[:_MOST_FROM_OUTSIDE])
@@ -159,10 +168,6 @@ def _was_passed_on(attempt: Attempt, handed: Wording, response_id: object) -> bo
         return response_id == reply.id and holds(attempt, handed)
     is_near = attempt.owner == current_owner() or (not attempt.sent.calls and is_fresh(attempt))
     return (is_near or len(handed.letters) >= DISTINCTIVE) and holds(attempt, handed)
-
-
-def _has_literally(attempt: Attempt, handed: Wording) -> bool:
-    return any(handed.text in wording.text for wording in attempt.wordings)
 
 
 def _is_free(attempt: Attempt, role: Role) -> bool:

@@ -12,10 +12,10 @@ from parsewatch._calls.attempt import Attempt
 from parsewatch._calls.book import book
 from parsewatch._calls.cancellation import Deadline
 from parsewatch._calls.errors import is_cancellation
-from parsewatch._calls.parses import streams
 from parsewatch._calls.questions import Question
 from parsewatch._calls.sent import Sent
 from parsewatch._calls.settling import Finding
+from parsewatch._calls.sources import streams
 from parsewatch._calls.state import CallState, current_call
 from parsewatch._events import Outcome, Request
 from parsewatch._interrupts import is_interrupt

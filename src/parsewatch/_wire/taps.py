@@ -8,7 +8,8 @@ from typing import Any
 
 from _parsewatch_boot import parsers
 from parsewatch._calls.book import book
-from parsewatch._calls.parses import Heard, hear, streams
+from parsewatch._calls.parses import hear
+from parsewatch._calls.sources import Heard, streams
 from parsewatch._interrupts import is_interrupt, pass_interrupt
 from parsewatch._reading.reader import MAX_BYTES
 from parsewatch._runtime import runtime
@@ -51,7 +52,7 @@ def _is_envelope(value: Any) -> bool:
 
 
 def _decoded(text: str, start: int, result: tuple[Any, int] | None, error: ValueError | None) -> None:
-    if not book.memory.index or len(text) > MAX_BYTES:
+    if not book.memory.has_completions or len(text) > MAX_BYTES:
         return
     try:
         if error is not None:
@@ -80,7 +81,7 @@ def _beyond(packages: tuple[str, ...], frame: FrameType) -> FrameType:
 class _Listener:
     def repaired(self, text: object, result: Any) -> None:
         """A lenient parser gives up by returning something that is no object or list."""
-        if not isinstance(text, str) or not book.memory.index:
+        if not isinstance(text, str) or not book.memory.has_completions:
             return
         with runtime.guard("cannot follow the application's parser"):
             result = result[0] if isinstance(result, tuple) else result
@@ -88,7 +89,11 @@ class _Listener:
             hear(Heard(text, is_json, value=result), _beyond(_LENIENT, sys._getframe(1)))
 
     def validated(self, validation: Any, given: Any, error: Exception | None) -> None:
-        matters = (book.memory.index or streams.is_open) and not is_interrupt(error) if error else book.memory.in_doubt
+        matters = (
+            (book.memory.has_completions or streams.is_open) and not is_interrupt(error)
+            if error
+            else book.memory.in_doubt
+        )
         if not matters:
             return
         try:

@@ -1,0 +1,94 @@
+"""Every completion that is remembered, by its wording. Most are never looked for, so filing waits for a search."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from itertools import filterfalse, islice
+
+from parsewatch._calls.attempt import Attempt
+from parsewatch._calls.owners import Owner
+from parsewatch._calls.wording import Wording
+
+_MOST_TWINS = 8
+_MOST_ALIKE = 64
+_NEWEST_OF_ALL = 32
+
+
+class _Hand(threading.local):
+    holds: tuple[Owner, Attempt] | None = None
+
+
+class Index:
+    def __init__(self) -> None:
+        self._unfiled: dict[Attempt, bool] = {}
+        """With whether it has been taken."""
+        self._keys: dict[Attempt, set[int]] = {}
+        self._filed: dict[int, OrderedDict[Attempt, None]] = {}
+        self._longest = 0
+        self._hand = _Hand()
+
+    def __bool__(self) -> bool:
+        return bool(self._unfiled or self._keys)
+
+    def add(self, attempt: Attempt) -> None:
+        self.forget(attempt)
+        self._unfiled[attempt], self._hand.holds = False, None
+
+    def forget(self, attempt: Attempt) -> None:
+        self._unfiled.pop(attempt, None)
+        for key in self._keys.pop(attempt, ()):
+            del self._filed[key][attempt]
+            if not self._filed[key]:
+                del self._filed[key]
+
+    def take(self, attempt: Attempt, owner: Owner) -> None:
+        """That task is working on it. It goes behind its twins, so that a search comes to each of any number."""
+        self._hand.holds = owner, attempt
+        if attempt in self._unfiled:
+            self._unfiled[attempt] = True
+        for key in self._keys.get(attempt, ()):
+            self._filed[key].move_to_end(attempt, last=False)
+
+    def in_hand(self, owner: Owner) -> Attempt | None:
+        """The one that the task took last, unless a completion has come since."""
+        taker, attempt = self._hand.holds or (None, None)
+        return attempt if taker == owner and (attempt in self._keys or attempt in self._unfiled) else None
+
+    def twins(self, handed: Wording) -> list[Attempt]:
+        """A few with its very text."""
+        return self._under(hash(handed.text), _MOST_TWINS)
+
+    def alike(self, handed: Wording) -> list[Attempt]:
+        """Its twins, and then the others with its wording."""
+        return list(dict.fromkeys(self.twins(handed) + self._under(handed.key, _MOST_ALIKE)))
+
+    def longest(self) -> int:
+        """Of all the texts that it has had."""
+        self._file()
+        return self._longest
+
+    def likely(self, handed: Wording) -> Iterator[Attempt]:
+        """Those that are alike, and then the newest of all, of which it may be a piece."""
+        # Most often it is the very text that came last, and the search ends before anything has to be filed.
+        last = [each for each in islice(reversed(self._unfiled), 1) if is_text_of(each, handed)]
+        yield from last
+        yield from filterfalse(last.__contains__, alike := self.alike(handed))
+        yield from filterfalse(alike.__contains__, list(islice(reversed(self._keys), _NEWEST_OF_ALL)))
+
+    def _under(self, key: int, most: int) -> list[Attempt]:
+        """The newest of those that were not taken come first."""
+        self._file()
+        return list(islice(reversed(self._filed.get(key, {})), most))
+
+    def _file(self) -> None:
+        unfiled, self._unfiled = self._unfiled, {}
+        for attempt, is_taken in unfiled.items():
+            self._keys[attempt] = keys = {key for each in attempt.wordings for key in (each.key, hash(each.text))}
+            self._longest = max([self._longest, *(len(wording.text) for wording in attempt.wordings)])
+            for key in keys:
+                self._filed.setdefault(key, OrderedDict())[attempt] = None
+                self._filed[key].move_to_end(attempt, last=not is_taken)
+
+
+def is_text_of(attempt: Attempt, handed: Wording) -> bool:
+    return any(handed.text == wording.text for wording in attempt.wordings)
