@@ -271,6 +271,6 @@ if hasattr(os, "register_at_fork"):
 # A parent that counts nothing still has to report its workers' counts to its provider.
 ImportWatcher({"opentelemetry.sdk.metrics"}, lambda *_: runtime.export.find_provider()).start()
 # Descendants inherit the destination, and have to know that it is ours even if we never count anything.
-if runtime.export.sending.destinations():
-    with runtime.guard("cannot start sending counts"):
+with runtime.guard("cannot start sending counts"):
+    if runtime.export.is_sent:
         runtime.read_environment()

@@ -74,12 +74,13 @@ def otlp(started, directory, calls=None):
 
     def receive(handler, body):
         for sent in ExportMetricsServiceRequest.FromString(body).resource_metrics:
+            sender = frozenset(map(str, sent.resource.attributes))
             found = {each.name: each for scope in sent.scope_metrics for each in scope.metrics}
             if answers := found.get("parsewatch.answers"):
                 (start,) = found["parsewatch.start_timestamp"].gauge.data_points
-                by_run[str(sent.resource), start.as_double] = sum(each.as_double for each in answers.sum.data_points)
+                by_run[sender, start.as_double] = sum(each.as_double for each in answers.sum.data_points)
             if durations := found.get("parsewatch.call_duration"):
-                calls[str(sent.resource)] = sum(each.count for each in durations.histogram.data_points)
+                calls[sender] = sum(each.count for each in durations.histogram.data_points)
         handler.reply(content_type="application/x-protobuf")
 
     return {"OTEL_EXPORTER_OTLP_ENDPOINT": started.enter_context(http_server(receive))}, lambda: sum(by_run.values())
@@ -265,3 +266,71 @@ def test_a_daemon_below_run_sends_healthy_counts_without_a_flush(tmp_path):
     launcher = [*PARSEWATCH, "run", "--quiet", "--textfile", "out.prom", "--"]
     finish(detached([*launcher, *script(tmp_path, f"{APP}    work(); {main}")]), cwd=tmp_path, TMPDIR=tmp_path)
     assert whole(Metrics((tmp_path / "out.prom").read_text)) == 4
+
+
+POOL = """
+import concurrent.futures, multiprocessing, sys, time
+def task(_):
+    import app
+    app.work()
+sys.stdin.read(), time.sleep(float(sys.argv[1]))
+with {} as pool:
+    list(pool.map(task, range(2)))
+"""
+
+
+@pytest.mark.parametrize(
+    ("pool", "is_under_run"),
+    [
+        ("multiprocessing.Pool(2)", False),
+        ("multiprocessing.Pool(2)", True),
+        ("concurrent.futures.ProcessPoolExecutor(2)", False),
+    ],
+)
+def test_an_orphans_pool_is_sent_where_only_its_workers_have_parsewatch(pool, is_under_run, tmp_path):
+    script(tmp_path, POOL.format(pool), "job.py")
+    main = f"work(); kept = subprocess.Popen([sys.executable, 'job.py', '{0.3 + is_under_run}'], stdin=-1)"
+    if is_under_run:
+        run(main, tmp_path, [*PARSEWATCH, "run", "--quiet", "--textfile", "out.prom", "--"])
+    else:
+        run(main, tmp_path, PARSEWATCH_TEXTFILE="out.prom")
+    assert whole(Metrics((tmp_path / "out.prom").read_text)) == 3
+
+
+@pytest.mark.parametrize("export", [textfile, push, otlp])
+def test_a_daemon_that_only_runs_jobs_sends_none_of_them_again(export, tmp_path):
+    with ExitStack() as started:
+        variables, exported = export(started, tmp_path)
+        run("daemon(), daemon(), [child('work()').communicate() for _ in range(3)]", tmp_path, **variables)
+        assert exported() == 3
+
+
+def test_a_driver_that_outlives_run_sends_none_of_its_jobs_again(tmp_path):
+    calls = "child('work()').communicate()", "print(flush=True)", "sys.stdin.read()", "time.sleep(1)"
+    with ExitStack() as started:
+        variables, exported = push(started, tmp_path)
+        launcher = [*PARSEWATCH, "run", "--quiet", "--push", variables["PARSEWATCH_PUSH"], "--"]
+        run(f"(kept := child(*{calls})).stdout.readline()", tmp_path, launcher)
+        assert exported() == 1
+
+
+def test_otlp_that_is_first_heard_of_at_the_exit_is_sent(tmp_path):
+    with ExitStack() as started:
+        variables, exported = otlp(started, tmp_path)
+        run(f"work(), os.environ.update({variables})", tmp_path)
+        assert exported() == 1
+
+
+def test_a_program_that_replaces_itself_reports_nothing_again(tmp_path):
+    main = "work(), child('work()').communicate(), pw.flush(30)\n    "
+    main += "os.execv(sys.executable, [sys.executable, '-c', 'import app; app.work()'])"
+    with ExitStack() as started:
+        variables, exported = providers(started, tmp_path)
+        run(main, tmp_path, **variables)
+        assert exported() == 3
+
+
+def test_a_command_that_an_exporting_parent_runs_twice_with_its_own_settings_is_no_restart(tmp_path):
+    main = "work(), os.environ.pop('PARSEWATCH_EXPORTERS'), [child('work()').communicate() for _ in range(2)]"
+    run(main, tmp_path, PARSEWATCH_TEXTFILE="out.prom")
+    assert whole(Metrics((tmp_path / "out.prom").read_text)) == 3

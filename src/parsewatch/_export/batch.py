@@ -46,8 +46,8 @@ class Pushgateway(Destination):
     def _opener(self) -> urllib.request.OpenerDirector:
         return whole_pushes.opener()
 
-    def send(self, snapshot: Snapshot, run_name: str) -> None:
-        group = {"instance": self._instance or run_name}
+    def send(self, snapshot: Snapshot, sender: str) -> None:
+        group = {"instance": self._instance or sender}
         push_to_gateway(self._url, self._job, Collector(lambda: snapshot), group, handler=self._handler)
 
     def held(self) -> Snapshot:
@@ -93,7 +93,7 @@ class Textfile(Destination):
         # Of two files with the same series, node_exporter serves only one, and reports no error.
         self._shard = {"shard": instance or path.stem}
 
-    def send(self, snapshot: Snapshot, run_name: str) -> None:
+    def send(self, snapshot: Snapshot, sender: str) -> None:
         labelled = {
             metric: [each._replace(labels={**self._shard, **each.labels}) for each in samples]
             for metric, samples in snapshot.items()

@@ -50,11 +50,11 @@ class Counts:
         self._has_warned = False
         self._store = Store(self._warn_of_storage)
         self.ledger = Ledger(self._store, max_rules)
-        is_subprocess = family.employer is None and role.reads != family.own_place
-        if is_subprocess:
+        may_be_restart = family.employer is None and role.reads != family.own_place and family.has_own_shard
+        if may_be_restart:
             directories.forget_earlier_run(role.reads, _COMMAND)
         self.take(role)
-        if is_subprocess and (shared := self.joined.get(role.reads[:2])):
+        if may_be_restart and (shared := self.joined.get(role.reads[:2])):
             shared.touch(_COMMAND)
 
     def can_take(self, role: Role) -> bool:
@@ -144,6 +144,11 @@ class Counts:
         for directory in filter(None, (self.joined.get(place[:2]) for place in self.role.writes)):
             directory.touch(name)
 
+    def hand_over(self) -> list[Directory]:
+        """Its memberships, which `close` then leaves open."""
+        joined, self.joined = self.joined, {}
+        return list(joined.values())
+
     def close(self) -> None:
         """It changes no file and takes no lock, so that a forked child can call it."""
         self.has_left = True
@@ -190,9 +195,11 @@ class Counts:
     def _is_unwanted(self, directory: Directory) -> bool:
         """An ancestor that has parsewatch removes it itself, and a worker's successor goes on with it."""
         identity, employer = directory.place.identity, self._family.employer
-        is_a_servers = employer is not None and employer.identity == identity and not employer.has_parsewatch
-        is_wanted = identity != self._family.me.identity and lineage.is_on_duty(identity)
-        return not is_wanted or (is_a_servers and not lineage.may_have_a_successor())
+        if identity == self._family.me.identity or not lineage.is_on_duty(identity):
+            return True
+        if employer is None or employer.identity != identity or employer.has_parsewatch:
+            return False
+        return not lineage.may_have_a_successor(employer)
 
     def _warn_of_storage(self, error: OSError) -> None:
         if not self._has_warned:

@@ -44,7 +44,7 @@ class Delivery:
         self._wanted, self._destination = wanted, wanted.make()
         self.name = self._destination.name
         self._key, self._counts, self._has_provider = key, counts, has_provider
-        self._run_name = f"{socket.gethostname()}-pw{os.urandom(7).hex()[:13]}"
+        self._sender = self._destination.sender(f"{socket.gethostname()}-pw{os.urandom(7).hex()[:13]}")
         self._sent_at = time.time()
         self._lost_at = 0.0
         self._is_tidy = False
@@ -80,7 +80,7 @@ class Delivery:
                 return  # The last send is over, and this one could replace it by less.
             # A program with no step has only inherited the variable.
             if is_needed := bool(snapshot and (snapshot[OBJECTIVE] or not self._wanted.is_from_environment)):
-                self._destination.send(snapshot, self._name_in(directory))
+                self._destination.send(snapshot, self._sender_in(directory))
             if directory:
                 directory.touch(f"{self._key}.arrived", self._sent_at)
         if is_needed and not self._is_tidy:
@@ -125,11 +125,11 @@ class Delivery:
     def _directory(self) -> Directory | None:
         return self._counts.directory_at(self._owner.place if self._owner else self._counts.role.reads)
 
-    def _name_in(self, directory: Directory | None) -> str:
+    def _sender_in(self, directory: Directory | None) -> object:
         """A name for this run alone, on which all members agree."""
         if directory is None:
-            self._counts.leave_note(self._counts.role.reads, f"{self._key}.name", self._run_name)
+            self._counts.leave_note(self._counts.role.reads, f"{self._key}.name", self._sender)
         else:
             with ignoring(OSError):
-                self._run_name = directory.agree_on(f"{self._key}.name", lambda: self._run_name)
-        return self._run_name
+                self._sender = directory.agree_on(f"{self._key}.name", lambda: self._sender)
+        return self._sender

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from _parsewatch_boot.forks import importing
 from parsewatch._export.role import REPLACED, key_of
@@ -21,7 +21,11 @@ class Destination:
     follows_losses = False
     """Whether a lost answer is sent at once."""
 
-    def send(self, snapshot: Snapshot, run_name: str) -> None:
+    def sender(self, run_name: str) -> Any:
+        """What it will know a run by."""
+        return run_name
+
+    def send(self, snapshot: Snapshot, sender: Any) -> None:
         """Raises if the counts did not arrive."""
         raise NotImplementedError
 

@@ -80,6 +80,7 @@ class Directory:
         for path in [*filter(None, [place.find()]), *place.paths()]:
             try:
                 self._lock, self.path = _join(path), path
+                self._lock_file = os.fstat(self._lock)
                 return
             except OSError as error:
                 pass_interrupt(error)
@@ -87,7 +88,10 @@ class Directory:
         raise failure
 
     def close(self) -> None:
-        os.close(self._lock)
+        """A daemon closes every descriptor, and the number may be one of its own files by now."""
+        with ignoring(OSError):
+            if os.path.samestat(os.fstat(self._lock), self._lock_file):
+                os.close(self._lock)
 
     def changed_at(self, name: str) -> float:
         with ignoring(OSError):

@@ -1,5 +1,6 @@
 """This process's counts, and everywhere that they are served or sent."""
 
+import os
 import sys
 import threading
 from collections.abc import Callable
@@ -46,6 +47,8 @@ class Exporter:
         self._collector = Collector(self._scrape)
         self._max_rules = DEFAULT_MAX_RULES
         self._on_start, self._on_kill, self._guard = on_start, on_kill, guard
+        self._held: list[directories.Directory] = []
+        """In a fork that has not counted: its parent's, or its subprocesses would take the export for ended."""
         self._reset()
         try:
             REGISTRY.register(self._collector)
@@ -65,11 +68,20 @@ class Exporter:
         self._reported: Snapshot = {}
         self._has_employers_provider = self.telemetry.provider is not None
         self._last_peek: Snapshot | None = None
-        self._is_scraped = False
+        self._is_scraped = self._has_keeper = False
+        self._reporters_name = os.urandom(8).hex()
+        """Not its identity, which a process keeps when it replaces itself with `exec`."""
 
     @property
     def has_started(self) -> bool:
         return self._counts is not None
+
+    @property
+    def is_sent(self) -> bool:
+        """Whether the environment names a destination, of its own or an ancestor's."""
+        return bool(self._inherited) or (
+            role.VARIABLE in os.environ and any(each.sends for each in self.family.exporters)
+        )
 
     @property
     def family(self) -> Family:
@@ -96,9 +108,9 @@ class Exporter:
                 self._change_role(self.family.role(keys, chosen))
                 self._announce(keys, wanted)
                 self.outbox.open(wanted, self.counts())
-                if self.outbox and not self.counts().role.above:
-                    with self._guard("cannot start a process to send this pool's last counts"):
-                        keeper.hire(self.family, self.counts(), self.sending, self._on_kill)
+            if self.outbox and not self._has_keeper and self._at_exit is None:
+                with self._guard("cannot start a process to send this pool's last counts"):
+                    self._has_keeper = keeper.hire(self.family, self.counts(), self.sending, self._on_kill)
 
     def look_for_departures(self) -> None:
         """Apart from `refresh`, since it takes a millisecond."""
@@ -175,6 +187,7 @@ class Exporter:
             for server in self.servers:
                 server.abandon()
             if self._counts is not None:
+                self._held = self._counts.hand_over() if role.VARIABLE in os.environ else []
                 self._counts.close()
             if self.telemetry.bridge:
                 self.telemetry.bridge.forget_observations()
@@ -212,6 +225,8 @@ class Exporter:
 
     def _start(self, first: role.Role) -> None:
         self._counts = Counts(self._max_rules, self.family, first)
+        while self._held:
+            self._held.pop().close()
         directories.sweep(self.family.own_place)  # Only now, since a daemon goes on with its dead parent's counts.
         self._on_start(self._counts.ledger)
 
@@ -240,7 +255,7 @@ class Exporter:
         if self._at_exit is None and not self._is_reported_above():
             if (bridge := self.telemetry.bridge) and bridge.is_shut_down:  # Children may be joined only later.
                 lineage.sign_off("reporting")
-            share = heirs.take_share(counts, counts.role.reporter or self.family.own_place, self.family.me.identity)
+            share = heirs.take_share(counts, counts.role.reporter or self.family.own_place, self._reporters_name)
             self._reported = self._reported if counts.has_left else share
         return self._reported
 

@@ -1,6 +1,7 @@
 """A process that looks after a pool's last counts, where the pool's parent has no parsewatch to do it.
 
-`with Pool()` kills its workers. The keeper sends for those that could not, and ends those that try and are stuck.
+`with Pool()` kills its workers, and uvicorn's end by its signal. The keeper sends for those that could not,
+and ends those that try and are stuck.
 """
 
 import dataclasses
@@ -12,9 +13,10 @@ from collections.abc import Callable
 from typing import Any
 
 from _parsewatch_boot.forks import importing
+from parsewatch._export import lineage
 from parsewatch._export.counts import Counts
 from parsewatch._export.destinations import Sending
-from parsewatch._export.role import VARIABLE, Family
+from parsewatch._export.role import EVERYTHING, VARIABLE, Family
 from parsewatch._interrupts import ignoring
 
 # Like any child that has outlived its parent, it sends, and flushes as it exits.
@@ -32,12 +34,13 @@ while is_alive(parent) or has_workers(pathlib.Path(directory)):
 _hired: list[Any] = []
 
 
-def hire(family: Family, counts: Counts, sending: Sending, send_last: Callable[[float], object]) -> None:
-    """The first worker to come does."""
-    multiprocessing, parent = sys.modules.get("multiprocessing"), family.employer
-    is_pooled = multiprocessing is not None and multiprocessing.current_process().daemon
-    if not is_pooled or parent is None or parent.has_parsewatch or getattr(sys, "frozen", False):
-        return
+def hire(family: Family, counts: Counts, sending: Sending, send_last: Callable[[float], object]) -> bool:
+    """The first worker to come does. False if `run` stands in for it, since that may yet end first."""
+    parent, launcher = family.employer, counts.role.above.get(EVERYTHING)
+    if not lineage.is_pooled() or parent is None or parent.has_parsewatch or getattr(sys, "frozen", False):
+        return True
+    if launcher is not None and lineage.is_on_duty(launcher.identity):
+        return False
     if directory := counts.join(counts.role.reads):
         with importing:
             from parsewatch._export.reprieve import arrange
@@ -54,3 +57,4 @@ def hire(family: Family, counts: Counts, sending: Sending, send_last: Callable[[
             _hired.append(subprocess.Popen(command, env=env, stdin=null, stdout=null, start_new_session=True))
         if sys.platform != "win32":
             arrange(directory.path, family.me.identity, send_last)
+    return True

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import psutil
 
@@ -35,6 +35,8 @@ class Process(NamedTuple):
     open_files: tuple[str, ...] = ()
     is_worker: bool = False
     """By its command line: a server's that forks before it loads the application, or a spawned one."""
+    shard: tuple[str | None, ...] = ()
+    """The textfile and the instance that it was started with."""
 
     @property
     def has_parsewatch(self) -> bool:
@@ -105,13 +107,26 @@ def has_had_children() -> bool:
     return os.times().children_user + os.times().children_system > 0 or bool(psutil.Process().children())
 
 
-def may_have_a_successor() -> bool:
-    """A pool's worker may, and so does a gunicorn worker that has served its `max_requests`."""
+def is_pooled() -> bool:
+    """Whether `multiprocessing` started this process, as it does uvicorn's workers."""
     multiprocessing = sys.modules.get("multiprocessing")
-    if multiprocessing and multiprocessing.parent_process():
-        return True
+    return bool(multiprocessing and multiprocessing.parent_process())
+
+
+def may_have_a_successor(employer: Process) -> bool:
+    """A pool's worker may. So may a server's, unless the master has closed its sockets, as it does before it stops."""
     worker = getattr(signal.getsignal(signal.SIGTERM), "__self__", None)
-    return getattr(worker, "nr", 0) >= (getattr(worker, "max_requests", None) or sys.maxsize)
+    # With `reuse_port`, gunicorn's master has no socket.
+    is_recycled = getattr(worker, "nr", 0) >= (getattr(worker, "max_requests", None) or sys.maxsize)
+    return is_pooled() or is_recycled or _is_listening(int(employer.identity.split(".")[1]))
+
+
+def _is_listening(pid: int) -> bool:
+    with ignoring(psutil.Error), ignoring(OSError):
+        process: Any = psutil.Process(pid)
+        connections = getattr(process, "net_connections", None) or process.connections  # Renamed in psutil 6.
+        return any(each.laddr and not each.raddr for each in connections("all"))
+    return False
 
 
 def namespace() -> int:
@@ -152,7 +167,9 @@ def _described(pid: int, *, with_files: bool = True) -> Process | None:
         # Linux counts from the boot, whose time moves when the clock is set.
         started = found.create_time() - (psutil.boot_time() if psutil.LINUX else 0)
         process = Process(f"{namespace()}.{pid}.{round(started * 100)}")
-        process = process._replace(temporary_directory=found.environ().get("TMPDIR"))
+        environment = found.environ()
+        shard = environment.get("PARSEWATCH_TEXTFILE"), environment.get("PARSEWATCH_INSTANCE")
+        process = process._replace(temporary_directory=environment.get("TMPDIR"), shard=shard)
         if with_files:
             process = process._replace(open_files=tuple(each.path for each in found.open_files()))
             process = process._replace(is_worker=_is_worker(found))

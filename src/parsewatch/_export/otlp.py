@@ -15,6 +15,7 @@ from prometheus_client.samples import Sample
 
 from parsewatch import _log
 from parsewatch._export.destinations import INTERVAL_SECONDS, Destination, otel_setting
+from parsewatch._interrupts import pass_interrupt
 from parsewatch._metrics.catalogue import START, Metric
 from parsewatch._metrics.sums import Snapshot
 
@@ -30,22 +31,34 @@ class Otlp(Destination):
         module = importlib.import_module(f"opentelemetry.exporter.otlp.proto.{transport}.metric_exporter")
         self._exporter = module.OTLPMetricExporter()
         self._instance = instance
-        self._resource = Resource.create()
+        self._resource = _resource()
         self.interval = _interval()
 
-    def send(self, snapshot: Snapshot, run_name: str) -> None:
+    def sender(self, run_name: str) -> dict[str, Any]:
+        """A store knows it by the whole resource, whose defaults differ from process to process."""
+        identity = Resource({"service.instance.id": self._instance or run_name})
+        return dict(self._resource.merge(identity).merge(OTELResourceDetector().detect()).attributes)
+
+    def send(self, snapshot: Snapshot, sender: dict[str, Any]) -> None:
         times = int(snapshot[START][0].value * 1e9), time.time_ns()
         metrics = [
             export.Metric(metric.otel_name, metric.help, metric.otel_unit, _data(metric, samples, times))
             for metric, samples in snapshot.items()
             if samples
         ]
-        identity = Resource({"service.instance.id": self._instance or run_name})
-        resource = self._resource.merge(identity).merge(OTELResourceDetector().detect())
+        resource = Resource(sender, self._resource.schema_url)
         scope = export.ScopeMetrics(InstrumentationScope("parsewatch"), metrics, "")
         result = self._exporter.export(export.MetricsData([export.ResourceMetrics(resource, [scope], "")]))
         if result is not export.MetricExportResult.SUCCESS:
             raise ConnectionError
+
+
+def _resource() -> Resource:
+    try:
+        return Resource.create()
+    except RuntimeError as error:  # It runs its detectors in a pool, which takes no work while Python exits.
+        pass_interrupt(error)
+        return Resource({"service.name": "unknown_service"})
 
 
 def _interval() -> float:

@@ -84,6 +84,11 @@ class Family:
     def own_place(self) -> Place:
         return Place.of(self.me)
 
+    @property
+    def has_own_shard(self) -> bool:
+        """False if the nearest ancestor with parsewatch sends there too, and has not said so in our environment."""
+        return self._nearest_with_parsewatch is None or self._nearest_with_parsewatch.shard != self.me.shard
+
     def role(self, keys: Collection[str], own_keys: Collection[str] = ()) -> Role:
         """`own_keys` are those of the `keys` that the program chose, and which a worker's siblings may not share."""
         living = [each for each in self.exporters if each.goes_on(keys)]
