@@ -334,3 +334,10 @@ def test_a_command_that_an_exporting_parent_runs_twice_with_its_own_settings_is_
     main = "work(), os.environ.pop('PARSEWATCH_EXPORTERS'), [child('work()').communicate() for _ in range(2)]"
     run(main, tmp_path, PARSEWATCH_TEXTFILE="out.prom")
     assert whole(Metrics((tmp_path / "out.prom").read_text)) == 3
+
+
+def test_a_job_reports_what_a_daemon_that_closed_its_files_had_counted_before_it_detached(tmp_path):
+    with ExitStack() as started:
+        variables, exported = providers(started, tmp_path)
+        run("work(), daemon(), os.closerange(3, 100), child('work()', 'work()').communicate()", tmp_path, **variables)
+        assert exported() == 3

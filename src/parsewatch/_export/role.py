@@ -146,10 +146,11 @@ class Family:
 
 
 def _still_true(announcement: Announcement) -> Announcement:
-    """The provider of a process that has left is nothing to a new one. A fork has a copy, and goes on with it."""
-    if PROVIDER in announcement.keys and not (lineage.is_fork() or lineage.is_on_duty(announcement.identity)):
-        return announcement._replace(keys=announcement.keys - {PROVIDER})
-    return announcement
+    """The provider of a process that has left, with its counts, is nothing to a new one. A fork has a copy of it."""
+    if PROVIDER not in announcement.keys or lineage.is_fork() or announcement.own_place.find():
+        return announcement
+    is_on_duty = lineage.is_on_duty(announcement.identity)
+    return announcement if is_on_duty else announcement._replace(keys=announcement.keys - {PROVIDER})
 
 
 def _announced() -> list[Announcement]:
