@@ -72,8 +72,8 @@ groups:
         tell the model what to write when it finds nothing.{{ end }}{{ if eq .Labels.outcome "missing_key" }}Make the prompt
         and the schema name the same keys.{{ end }}{{ if eq .Labels.outcome "schema_mismatch" }}Find the failing field, and
         make the prompt and the schema agree on it.{{ end }}{{ if eq .Labels.outcome "ambiguous_json" }}Take the example out
-        of the prompt.{{ end }}{{ if eq .Labels.outcome "parser_failed" }}Fix your parser. In the log, the field parser gives
-        its module and line.{{ end }}{{ if eq .Labels.outcome "empty_response" }}Check that the input is not empty, and that
+        of the prompt.{{ end }}{{ if eq .Labels.outcome "parser_failed" }}Fix your parser. See parser= in the log for the
+        line that failed.{{ end }}{{ if eq .Labels.outcome "empty_response" }}Check that the input is not empty, and that
         reasoning does not use up the token cap.{{ end }}{{ if eq .Labels.outcome "refused" }}Look at the inputs; a retry
         seldom helps.{{ end }}{{ if eq .Labels.outcome "filtered" }}Look at the inputs; a retry seldom helps.{{ end }}{{ if
         eq .Labels.outcome "oversized" }}Set a token cap; the model is looping.{{ end }}{{ if eq .Labels.outcome "timeout"
@@ -191,7 +191,7 @@ groups:
         nothing.{{ end }}{{ if eq .Labels.outcome "missing_key" }}Make the prompt and the schema name the same keys.{{ end
         }}{{ if eq .Labels.outcome "schema_mismatch" }}Find the failing field, and make the prompt and the schema agree on
         it.{{ end }}{{ if eq .Labels.outcome "ambiguous_json" }}Take the example out of the prompt.{{ end }}{{ if eq .Labels.outcome
-        "parser_failed" }}Fix your parser. In the log, the field parser gives its module and line.{{ end }}{{ if eq .Labels.outcome
+        "parser_failed" }}Fix your parser. See parser= in the log for the line that failed.{{ end }}{{ if eq .Labels.outcome
         "empty_response" }}Check that the input is not empty, and that reasoning does not use up the token cap.{{ end }}{{
         if eq .Labels.outcome "refused" }}Look at the inputs; a retry seldom helps.{{ end }}{{ if eq .Labels.outcome "filtered"
         }}Look at the inputs; a retry seldom helps.{{ end }}{{ if eq .Labels.outcome "oversized" }}Set a token cap; the model

@@ -10,7 +10,7 @@ ADVICE = {
     Outcome.MISSING_KEY: "Make the prompt and the schema name the same keys.",
     Outcome.SCHEMA_MISMATCH: "Find the failing field, and make the prompt and the schema agree on it.",
     Outcome.AMBIGUOUS_JSON: "Take the example out of the prompt.",
-    Outcome.PARSER_FAILED: "Fix your parser. In the log, the field parser gives its module and line.",
+    Outcome.PARSER_FAILED: "Fix your parser. See parser= in the log for the line that failed.",
     Outcome.EMPTY_RESPONSE: "Check that the input is not empty, and that reasoning does not use up the token cap.",
     Outcome.REFUSED: "Look at the inputs; a retry seldom helps.",
     Outcome.FILTERED: "Look at the inputs; a retry seldom helps.",
@@ -25,6 +25,6 @@ FOR_STAGE = {
 }
 FOR_EMPTY_PARSES = "If the function is that answer's parser, say so with answer_arg= to have the answer checked."
 FOR_UNCHECKED = (
-    'To have it checked, declare a shape on a @pw.watch: key="items", schema=, or parse=str for free text. '
-    "A watch gets its answers from `parsewatch run`, pw.instrument or answer_arg=."
+    'To have it checked, declare a shape on a @pw.watch around the request: key="items", schema=, or parse=str for '
+    "free text. A watch gets its answers from `parsewatch run`, pw.instrument or answer_arg=."
 )
