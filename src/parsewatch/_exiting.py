@@ -1,9 +1,11 @@
 """Running something at exit, and something more once the application has had its last say."""
 
 import atexit
+import signal
 import sys
 import threading
 from collections.abc import Callable
+from functools import cache, wraps
 
 Action = Callable[[], None]
 
@@ -36,6 +38,22 @@ def at_workers_exit(first: Action, last: Action) -> None:
     for finalize in {sys.modules[name].Finalize for name in _POOLS if name in sys.modules}:
         finalize(None, first, exitpriority=0)
         finalize(None, _after_other_threads, [last], exitpriority=-1)
+
+
+@cache
+def at_uvicorns_exit(action: Action) -> None:
+    """After a clean shutdown it raises the SIGTERM that stopped it again, so that no exit handler runs."""
+    raise_signal = signal.raise_signal
+
+    @wraps(raise_signal)
+    def act_and_raise(number: int, /) -> None:
+        try:
+            if number == signal.SIGTERM and signal.getsignal(number) is signal.SIG_DFL:
+                action()
+        finally:
+            raise_signal(number)
+
+    signal.raise_signal = act_and_raise
 
 
 def _after_other_threads(action: Action) -> None:

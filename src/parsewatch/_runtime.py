@@ -184,9 +184,13 @@ class Runtime:
             if self.export.is_wanted_at_exit():
                 self.export.leave()
 
+    def _send_everywhere(self) -> None:
+        """Where the provider's own exit handler will not run."""
+        self.send_at_exit(provider_too=True)
+
     def _finish_worker(self) -> None:
         """It stays in its parent's directory, since its exit handlers may be yet to run."""
-        self.send_at_exit(provider_too=True)
+        self._send_everywhere()
         with ignoring(Exception):
             if self.export.counts().has_to_clear_up():
                 self.export.leave()
@@ -235,12 +239,14 @@ class Runtime:
             _apply(ledger.step(step), *declaration)
 
     def _on_first_count(self) -> None:
-        self.read_environment()
+        self._look_around()
+        if "uvicorn" in sys.modules:
+            _exiting.at_uvicorns_exit(self._send_everywhere)
         if shared := multiprocess_directory():
             wills.carry_out(shared)  # The application may read it by itself, so only a successor can do this.
         if self.export.family.employer and self._worker != os.getpid():
             self._worker = os.getpid()
-            _exiting.at_workers_exit(partial(self.send_at_exit, provider_too=True), self._finish_worker)
+            _exiting.at_workers_exit(self._send_everywhere, self._finish_worker)
 
 
 class _Guard:

@@ -269,27 +269,26 @@ def test_a_daemon_below_run_sends_healthy_counts_without_a_flush(tmp_path):
 
 
 POOL = """
-import concurrent.futures, multiprocessing, sys, time
-def task(_):
+import multiprocessing, sys, time
+def task():
     import app
     app.work()
-sys.stdin.read(), time.sleep(float(sys.argv[1]))
-with {} as pool:
-    list(pool.map(task, range(2)))
+def outlive():
+    print(flush=True), sys.stdin.read(), time.sleep(float(sys.argv[1]))
+{}
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    pool.apply(task)
+    {}
+    pool.apply(task)
 """
 
 
-@pytest.mark.parametrize(
-    ("pool", "is_under_run"),
-    [
-        ("multiprocessing.Pool(2)", False),
-        ("multiprocessing.Pool(2)", True),
-        ("concurrent.futures.ProcessPoolExecutor(2)", False),
-    ],
-)
-def test_an_orphans_pool_is_sent_where_only_its_workers_have_parsewatch(pool, is_under_run, tmp_path):
-    script(tmp_path, POOL.format(pool), "job.py")
-    main = f"work(); kept = subprocess.Popen([sys.executable, 'job.py', '{0.3 + is_under_run}'], stdin=-1)"
+@pytest.mark.parametrize("is_under_run", [False, True])
+@pytest.mark.parametrize("order", [("outlive()", ""), ("", "outlive()")], ids=["starts later", "was there before"])
+def test_an_orphans_pool_is_sent_where_only_its_workers_have_parsewatch(order, is_under_run, tmp_path):
+    script(tmp_path, POOL.format(*order), "job.py")
+    job = f"subprocess.Popen([sys.executable, 'job.py', '{0.3 + is_under_run}'], stdin=-1, stdout=-1)"
+    main = f"work(), (kept := {job}).stdout.readline()"
     if is_under_run:
         run(main, tmp_path, [*PARSEWATCH, "run", "--quiet", "--textfile", "out.prom", "--"])
     else:

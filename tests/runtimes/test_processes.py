@@ -581,7 +581,8 @@ def test_the_process_that_pushes_for_a_pool_shows_no_password_in_its_command_lin
         import parsewatch, psutil
         parsewatch.configure(push=url)
         parsewatch.read("[1]")
-        return [each.cmdline() for each in psutil.Process().children()]
+        found = [each.info for each in psutil.process_iter(["cmdline", "environ"], {})]
+        return [each["cmdline"] for each in found if each["environ"].get("TMPDIR") == os.environ["TMPDIR"]]
     if __name__ == "__main__":
         url = "http://user:hunter2@" + os.environ.pop("PARSEWATCH_PUSH")
         with multiprocessing.get_context("fork").Pool(1) as pool:
@@ -589,6 +590,28 @@ def test_the_process_that_pushes_for_a_pool_shows_no_password_in_its_command_lin
     """
     counts, commands = pushed(tmp_path, source)
     assert (counts, "is_alive" in commands, "hunter2" in commands) == ({"parsewatch": 1}, True, False)
+
+
+@pytest.mark.parametrize(
+    "deed",
+    [
+        "print(psutil.Process().children())",
+        "os.closerange(3, 99); kept = [open(__file__) for _ in range(99)]; print([])",
+    ],
+)
+def test_a_worker_is_given_no_child_and_may_close_its_files(deed, tmp_path):
+    source = f"""
+    import multiprocessing, os, time, psutil
+    def work():
+        import parsewatch
+        parsewatch.read("[1]"), parsewatch.flush(30)
+        {deed}
+        time.sleep(0.3)
+    (worker := multiprocessing.get_context("fork").Process(target=work, daemon=True)).start()
+    worker.join()
+    print(worker.exitcode)
+    """
+    assert pushed(tmp_path, source) == ({"parsewatch": 1}, "[]\n0\n")
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")

@@ -1,14 +1,13 @@
-"""Reloading and stopping a web server whose master has never imported parsewatch."""
+"""Reloading and stopping a web server."""
 
 import signal
 import sys
 import urllib.request
-from contextlib import ExitStack
 
 import psutil
 import pytest
 from support.metrics import Metrics, scraped
-from support.processes import container, free_port, running, script, wait_until
+from support.processes import free_port, running, script, wait_until
 
 APP = """
 import os, prometheus_client, parsewatch as pw
@@ -34,8 +33,10 @@ def request(port):
     return int(wait_until(lambda: urllib.request.urlopen(f"http://127.0.0.1:{port}/", timeout=30).read()))
 
 
-@pytest.mark.parametrize("options", ["--workers 1", "--workers 2 -k gthread"])
-def test_a_reload_of_gunicorn_keeps_the_sum(options, tmp_path):
+@pytest.mark.parametrize(
+    ("options", "stop"), [("--workers 1", signal.SIGINT), ("--workers 2 -k gthread", signal.SIGTERM)]
+)
+def test_a_reload_of_gunicorn_keeps_the_sum(options, stop, tmp_path):
     script(tmp_path, f"import time; time.sleep(0.7)\n{APP}")
     command = [sys.executable, *f"-m gunicorn app:wsgi --bind 127.0.0.1:{(port := free_port())} {options}".split()]
     with running(command, cwd=tmp_path, TMPDIR=tmp_path, HOME=tmp_path) as master:
@@ -44,20 +45,17 @@ def test_a_reload_of_gunicorn_keeps_the_sum(options, tmp_path):
         wait_until(lambda: not any(map(psutil.pid_exists, old)))
         request(port)
         assert scraped(port).outcomes() == {"ok": 11}
+        master.send_signal(stop), master.wait(30)
     assert not list(tmp_path.glob("parsewatch-*"))
 
 
-@pytest.mark.parametrize("is_in_a_container", [False, True])
-def test_uvicorns_workers_send_their_last_counts_though_they_die_of_its_signal(is_in_a_container, tmp_path):
+@pytest.mark.parametrize(("workers", "status"), [(1, -signal.SIGTERM), (2, 0)])
+def test_uvicorn_sends_its_last_counts_and_ends_as_it_would(workers, status, tmp_path):
     script(tmp_path, APP)
-    options = f"-m uvicorn app:asgi --host 127.0.0.1 --port {(port := free_port())} --workers 2 --lifespan off"
-    command = [*(container() if is_in_a_container else []), sys.executable, *options.split()]
-    with ExitStack() as started:
-        process = started.enter_context(running(command, cwd=tmp_path, TMPDIR=tmp_path, PARSEWATCH_TEXTFILE="out.prom"))
+    options = f"-m uvicorn app:asgi --host 127.0.0.1 --port {(port := free_port())} --workers {workers} --lifespan off"
+    with running(
+        [sys.executable, *options.split()], cwd=tmp_path, TMPDIR=tmp_path, PARSEWATCH_TEXTFILE="out.prom"
+    ) as master:
         for _ in range(5):
             request(port)
-        master = psutil.Process(process.pid)
-        (master.children()[0] if is_in_a_container else master).terminate()
-        process.wait(30)
-        assert Metrics((tmp_path / "out.prom").read_text).outcomes() == {"ok": 5}
-        wait_until(lambda: is_in_a_container or not list(tmp_path.glob("parsewatch-*")), 20)
+    assert (master.returncode, Metrics((tmp_path / "out.prom").read_text).outcomes()) == (status, {"ok": 5})

@@ -158,8 +158,6 @@ def test_every_count_is_exported_once(start, export, tmp_path, temporary):
     log = (tmp_path / "log").read_text()
     assert "counts_incomplete" not in log and "Traceback" not in log, log
     # What a program that dies of SIGTERM leaves goes with the next to come.
-    if start == "uvicorn" and export in (push, textfile, otlp):  # The keeper ends just after the master.
-        wait_until(lambda: not list(temporary.glob("parsewatch-*")))
-    elif not (start.startswith("gunicorn") or start == "celery"):
+    if not (start.startswith("gunicorn") or start == "celery"):
         finish([sys.executable, "-c", "import parsewatch; parsewatch.flush()"], TMPDIR=temporary)
     assert list(temporary.glob("parsewatch-*")) == []

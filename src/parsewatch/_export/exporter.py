@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from parsewatch._export.otel import Bridge
 
 _NO_OPENTELEMETRY = "cannot use OpenTelemetry; parsewatch needs opentelemetry-api 1.30 or newer"
+_NO_KEEPER = "cannot start a process to send a pool's last counts"
 
 
 class Exporter:
@@ -68,7 +69,7 @@ class Exporter:
         self._reported: Snapshot = {}
         self._has_employers_provider = self.telemetry.provider is not None
         self._last_peek: Snapshot | None = None
-        self._is_scraped = self._has_keeper = False
+        self._is_scraped = False
         self._reporters_name = os.urandom(8).hex()
         """Not its identity, which a process keeps when it replaces itself with `exec`."""
 
@@ -108,9 +109,10 @@ class Exporter:
                 self._change_role(self.family.role(keys, chosen))
                 self._announce(keys, wanted)
                 self.outbox.open(wanted, self.counts())
-            if self.outbox and not self._has_keeper and self._at_exit is None:
-                with self._guard("cannot start a process to send this pool's last counts"):
-                    self._has_keeper = keeper.hire(self.family, self.counts(), self.sending, self._on_kill)
+                with self._guard(_NO_KEEPER):
+                    keeper.arrange_for_worker(
+                        self.family, self.counts(), self.sending, self._on_kill, has_destination=bool(self.outbox)
+                    )
 
     def look_for_departures(self) -> None:
         """Apart from `refresh`, since it takes a millisecond."""
@@ -202,6 +204,9 @@ class Exporter:
         if self.outbox and lineage.has_had_children():
             self._meet_descendants()
         lineage.sign_off("sending")
+        if self.outbox:
+            with self._guard(_NO_KEEPER):
+                keeper.take_over_pools(self.family, self.counts(), self.sending)
 
     def has_news(self) -> bool:
         """Whether a count may have changed since this was last asked."""

@@ -107,25 +107,24 @@ def has_had_children() -> bool:
     return os.times().children_user + os.times().children_system > 0 or bool(psutil.Process().children())
 
 
-def is_pooled() -> bool:
-    """Whether `multiprocessing` started this process, as it does uvicorn's workers."""
-    multiprocessing = sys.modules.get("multiprocessing")
-    return bool(multiprocessing and multiprocessing.parent_process())
-
-
 def may_have_a_successor(employer: Process) -> bool:
-    """A pool's worker may. So may a server's, unless the master has closed its sockets, as it does before it stops."""
+    """A pool's worker may, and so does a gunicorn worker that has served its `max_requests` or is being reloaded."""
+    multiprocessing = sys.modules.get("multiprocessing")
+    if multiprocessing and multiprocessing.parent_process():
+        return True
     worker = getattr(signal.getsignal(signal.SIGTERM), "__self__", None)
-    # With `reuse_port`, gunicorn's master has no socket.
     is_recycled = getattr(worker, "nr", 0) >= (getattr(worker, "max_requests", None) or sys.maxsize)
-    return is_pooled() or is_recycled or _is_listening(int(employer.identity.split(".")[1]))
+    return is_recycled or _goes_on_serving(int(employer.identity.split(".")[1]))
 
 
-def _is_listening(pid: int) -> bool:
+def _goes_on_serving(master_pid: int) -> bool:
+    """A master closes its sockets before it stops, and starts new workers before it ends the old."""
     with ignoring(psutil.Error), ignoring(OSError):
-        process: Any = psutil.Process(pid)
-        connections = getattr(process, "net_connections", None) or process.connections  # Renamed in psutil 6.
-        return any(each.laddr and not each.raddr for each in connections("all"))
+        master: Any = psutil.Process(master_pid)
+        others = (_described(each.pid, with_files=False) for each in master.children() if each.pid != os.getpid())
+        if any(each and is_on_duty(each.identity) for each in others):
+            connections = getattr(master, "net_connections", None) or master.connections  # Renamed in psutil 6.
+            return any(each.laddr and not each.raddr for each in connections("all"))
     return False
 
 

@@ -30,6 +30,7 @@ class Reprieve:
     def __init__(self, path: Path, send: Callable[[float], object]) -> None:
         self._path, self._send = path, send
         self._file = os.open(path, os.O_CREAT | os.O_WRONLY, 0o600)
+        self._opened = os.fstat(self._file)
         self._is_open = True
         self._is_asked, self._has_sent = False, threading.Event()
         # `signal.signal` calls on this, by whichever name the program imported that.
@@ -68,7 +69,7 @@ class Reprieve:
         self._has_sent.wait(_SECONDS_TO_SEND)
 
     def _wait(self) -> None:
-        while not (is_signalled := os.fstat(self._file).st_size) and not self._is_asked:
+        while (is_signalled := self._is_signalled()) is False and not self._is_asked:
             time.sleep(_POLL_SECONDS)
         with ignoring(Exception):
             self._send(_SECONDS_TO_SEND)
@@ -77,6 +78,13 @@ class Reprieve:
         self._has_sent.set()
         if is_signalled:
             os.kill(os.getpid(), signal.SIGTERM)
+
+    def _is_signalled(self) -> bool | None:
+        """None once the worker has closed our descriptor, whose number may be one of its own files by now."""
+        with ignoring(OSError):
+            if os.path.samestat(found := os.fstat(self._file), self._opened):
+                return found.st_size > 0
+        return None
 
     def _take_signal(self) -> None:
         if _is_signal_unused():
