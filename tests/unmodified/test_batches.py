@@ -3,6 +3,8 @@
 import json
 import random
 from contextlib import suppress
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -13,6 +15,8 @@ from support.wire import ask
 
 import parsewatch as pw
 from _parsewatch_boot import parsers
+from parsewatch._calls.book import book
+from parsewatch._reading.reply import Reply
 from parsewatch._wire import taps
 
 GOOD = '{"items": [{"name": "hex bolt", "qty": 4}]}'
@@ -60,6 +64,22 @@ def second_try(text):
     return []
 
 
+def same_line_again(text):
+    return strict(text) or strict(unfenced(text))
+
+
+def validating_json(text):
+    heard = parsers.pydantic_plugin.new_schema_validator(
+        Order.__pydantic_core_schema__, Order, SimpleNamespace(module="app")
+    )[1]
+    heard.on_enter(text)
+    try:
+        items, tell = Order.model_validate_json(text).items, partial(heard.on_success, None)
+    except ValueError as error:
+        items, tell = [], partial(heard.on_error, error)
+    return tell() or items
+
+
 def validating(text):
     with suppress(ValueError):
         validate(data := json.loads(text))
@@ -75,11 +95,18 @@ def watched(text):
     return pw.watch("parse", answer_arg="text", key="items")(strict)(text)
 
 
-each_parser = pytest.mark.parametrize("parse", [strict, stripping, second_try, validating, reading, watched])
+each_parser = pytest.mark.parametrize(
+    "parse", [strict, stripping, second_try, same_line_again, validating, validating_json, reading, watched]
+)
 
 
 def collected(texts):
     return [ask(text, f"Row {row}, as JSON") for row, text in enumerate(texts)]
+
+
+def forget_the_old():
+    """As the next request would."""
+    book.memory.revive(Reply("Something else"))
 
 
 def losses(metrics):
@@ -90,15 +117,18 @@ def losses(metrics):
 
 @each_parser
 @settings(max_examples=25)
-@given(st.lists(st.sampled_from(TEXTS), min_size=1, max_size=8), st.booleans())
-def test_equal_answers_are_each_counted_by_their_own_parse(parse, texts, is_in_a_watch):
+@given(st.lists(st.sampled_from(TEXTS), min_size=1, max_size=8), st.booleans(), st.sampled_from([0, 0, 10, 600]))
+def test_equal_answers_are_each_counted_by_their_own_parse(parse, wait, texts, is_in_a_watch, pause):
     metrics = fresh_metrics()
 
     def job():
-        return sum(not parse(text) for text in collected(texts))
+        answers = collected(texts)
+        wait(pause), forget_the_old()
+        return [not parse(text) for text in answers]
 
-    lost = (pw.watch("job")(job) if is_in_a_watch else job)()
-    assert (losses(metrics), metrics.outcomes().get("unverified")) == ((len(texts), lost), None)
+    are_lost = (pw.watch("job")(job) if is_in_a_watch else job)()
+    assert losses(metrics) == (len(texts), sum(are_lost))
+    assert pause or "unverified" not in metrics.outcomes()
 
 
 @each_parser
@@ -120,14 +150,42 @@ def test_a_forgotten_answer_is_found_by_its_parsed_value(wait, metrics):
     assert losses(metrics) == (1, 0)
 
 
-def test_forgotten_prose_that_is_tried_as_json_is_no_loss_and_can_still_be_read(wait, metrics):
-    text = ask(PROSE, "Tell me")
-    wait(600)
+@pytest.mark.parametrize("pause", [0, 10, 600])
+@pytest.mark.parametrize("fenced", [FENCED, "```json\n[]\n```"])
+def test_a_second_pass_over_the_failures_mends_them(fenced, pause, wait, metrics):
+    texts = collected([fenced] * 4)
+    wait(pause), forget_the_old()
+    for text in texts:
+        with suppress(ValueError):
+            json.loads(text)
+    for text in texts:
+        json.loads(unfenced(text))
+    assert losses(metrics) == (4, 0)
+
+
+def test_a_twin_that_was_parsed_at_once_hides_no_late_failure(wait, metrics):
+    fenced = ask(FENCED, "As JSON")
+    strict(ask(GOOD, "Another, as JSON"))
+    wait(600), forget_the_old(), strict(fenced)
+    assert losses(metrics) == (2, 1)
+
+
+@pytest.mark.parametrize("prose", [PROSE, f"Set it to {GOOD} and restart."])
+def test_forgotten_prose_that_is_tried_as_json_is_no_loss_and_can_still_be_read(prose, wait, metrics):
+    text = ask(prose, "Tell me")
+    wait(600), forget_the_old()
     strict(text), pw.read_text(text, str)
     assert losses(metrics) == (1, 0)
 
 
-@pytest.mark.parametrize(("prompt", "lost"), [('Reply as {"items": [...]}', 1), ('Explain {"level": 3}', 0)])
-def test_a_prompt_asks_for_json_by_showing_the_answers_keys(prompt, lost, metrics):
-    strict(ask(FENCED, prompt))
+@pytest.mark.parametrize(
+    ("prompt", "answer", "lost"),
+    [
+        ('Reply as {"items": [...]}', FENCED, 1),
+        ('Explain {"level": 3}', FENCED, 0),
+        ('Explain {"level": 3}', 'With {"level": 3}, the program logs only its errors.', 0),
+    ],
+)
+def test_a_prompt_asks_for_json_by_showing_the_answers_keys(prompt, answer, lost, metrics):
+    strict(ask(answer, prompt))
     assert losses(metrics) == (1, lost)

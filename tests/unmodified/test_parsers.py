@@ -180,6 +180,11 @@ def second_parse_erases_nothing(n):
     for _ in range(2):
         json.loads(text), Order(**json.loads(text))
 
+def batch_of_twins(n):
+    for text in [send(f"{kind}: {n} {kind}", **JSON) for kind in ("fenced", "good")]:
+        with suppress(ValueError):
+            Order.model_validate_json(text)
+
 for name in CASES:
     with suppress(ValueError, jsonschema.ValidationError):
         globals()[name](name.replace("json", ""))
@@ -228,6 +233,7 @@ CASES = {
     "another_thread_fails": (["parser_failed"], 1),
     "retry_after_failure": (["ok", "parser_failed"], 0),
     "second_parse_erases_nothing": (["ok", "parser_failed"], 1),
+    "batch_of_twins": (["ok", "parser_failed"], 1),
     "later_success_erases_nothing": (["ok", "parser_failed"], 1),
 }
 

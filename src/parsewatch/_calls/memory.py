@@ -1,5 +1,6 @@
 """The attempts that evidence can still be about, and everywhere that they are filed."""
 
+from _parsewatch_boot import parsers
 from parsewatch._calls.attempt import Attempt
 from parsewatch._calls.index import Index
 from parsewatch._calls.owners import Owner
@@ -11,6 +12,7 @@ from parsewatch._calls.sightings import Sightings
 from parsewatch._calls.state import CallState
 from parsewatch._calls.timing import is_stale
 from parsewatch._calls.unread import Unread
+from parsewatch._calls.wanting import wants_json
 from parsewatch._calls.wording import Wording
 from parsewatch._reading.reply import Reply
 
@@ -32,16 +34,18 @@ class Memory:
         self.scopes: dict[CallState, Scope] = {}
         self.homes: dict[Attempt, Scope] = {}
         self.waiting = Shelf()
-        self.completions: set[Attempt] = set()
-        """Those that wait and have an answer from the wire, or a refused start of one."""
-        self.in_doubt: set[Attempt] = set()
-        """Those of them about which a successful parse would be news."""
+        self._in_doubt: set[Attempt] = set()
+        """Those about which a successful parse would be news."""
         self.unread = Unread()
         self._counted = Shelf()
 
     @property
     def has_completions(self) -> bool:
         return bool(self.index or self.unread)
+
+    @property
+    def awaits_a_parse(self) -> bool:
+        return bool(self._in_doubt or self.unread.unparsed)
 
     def scope_of(self, open_calls: list[CallState]) -> Scope:
         """That of the last, which is the outermost."""
@@ -66,20 +70,16 @@ class Memory:
     def shelve(self, attempt: Attempt, *, is_counted: bool) -> None:
         (self.waiting if is_counted else self._counted).remove(attempt)
         (self._counted if is_counted else self.waiting).put(attempt)
-        is_open = (
-            not is_counted and attempt.sent is not None and bool(attempt.evidence.reply or attempt.evidence.parsed)
-        )
-        (self.completions.add if is_open else self.completions.discard)(attempt)
-        (self.in_doubt.add if is_open and not is_parsed_well(attempt.evidence) else self.in_doubt.discard)(attempt)
+        (self._in_doubt.add if _is_in_doubt(attempt, is_counted) else self._in_doubt.discard)(attempt)
         self._expire()
 
-    def revive(self, reply: Reply) -> Attempt | None:
-        """The completion with this wording, if it was forgotten before anything had read it."""
+    def revive(self, reply: Reply, **conditions: bool) -> Attempt | None:
+        """The completion with this wording, if it was forgotten unread. The `conditions` are `Unread.take`'s."""
         self._expire()
-        if not self.unread or (counted := self.unread.take(Wording(reply.written()))) is None:
+        if not self.unread or (counted := self.unread.take(Wording(reply.written()), **conditions)) is None:
             return None
         self.keep(attempt := Attempt.already(counted, reply))
-        self.index.add(attempt)
+        self.index.add(attempt, is_new=False)
         self._counted.put(attempt)
         return attempt
 
@@ -104,8 +104,7 @@ class Memory:
     def forget(self, attempt: Attempt) -> None:
         self.waiting.remove(attempt)
         self._counted.remove(attempt)
-        self.completions.discard(attempt)
-        self.in_doubt.discard(attempt)
+        self._in_doubt.discard(attempt)
         self.index.forget(attempt)
         self.sightings.forget(attempt)
         if (home := self.homes.pop(attempt, None)) is not None:
@@ -124,11 +123,22 @@ class Memory:
     def _expire(self) -> None:
         while self._counted and (is_stale(oldest := self._counted.oldest) or self._counted.is_overfull):
             if oldest.is_unread and not oldest.given_to and oldest.counted and oldest.wordings:
-                was_parsed = oldest.evidence.parsed is not None
-                self.unread.add(oldest.wordings[0], oldest.counted, oldest.spoken_at, was_parsed=was_parsed)
+                is_unparsed = bool(parsers.listeners) and oldest.evidence.parsed is None and wants_json(oldest)
+                self.unread.add(oldest.wordings[0], oldest.counted, oldest.spoken_at, is_unparsed=is_unparsed)
             self.forget(oldest)
 
     def _scope(self, call: CallState) -> Scope:
         if call not in self.scopes:
             self.scopes[call] = Scope()
         return self.scopes[call]
+
+
+def _is_in_doubt(attempt: Attempt, is_counted: bool) -> bool:
+    evidence = attempt.evidence
+    if attempt.sent is None:
+        return False
+    if not is_counted:
+        return bool(evidence.reply or evidence.parsed) and not is_parsed_well(evidence)
+    # Unless its parse is heard, it would be taken for the source of a later one.
+    is_untouched = evidence.parsed is None and evidence.verdict is None
+    return is_untouched and any("{" in part or "[" in part for part in attempt.sent.parts)

@@ -1,43 +1,38 @@
 """A parse that was overheard, as evidence."""
 
 import traceback
-from itertools import islice
 from types import FrameType
 from typing import Any
 
-from parsewatch._calls.attempt import Attempt
 from parsewatch._calls.book import book
 from parsewatch._calls.owners import current_owner
 from parsewatch._calls.places import place_of
-from parsewatch._calls.questions import Question
 from parsewatch._calls.refusals import Refusals
 from parsewatch._calls.settling import Parse, Parsed, finding_of
-from parsewatch._calls.sources import BROKEN, Heard, Match, Source
-from parsewatch._calls.state import CallState, current_call
+from parsewatch._calls.sources import Heard, Match, Source
+from parsewatch._calls.state import current_call
+from parsewatch._calls.wanting import wants_json
 from parsewatch._calls.wording import Wording
 from parsewatch._events import Outcome
 from parsewatch._reading.reader import read_reply
-from parsewatch._reading.reply import Reply
-from parsewatch._reading.shapes import ANY_JSON, Text
+from parsewatch._reading.shapes import ANY_JSON
 
 _NOT_PARSED = Parsed()
 _MOST_FRAMES = 40
-_MOST_KEYS = 8
+_BROKEN = (Outcome.MALFORMED_JSON, Outcome.UNBALANCED_JSON)
 _MENDABLE = (Outcome.PARSER_FAILED, Outcome.MALFORMED_JSON)
 
 
 def hear(heard: Heard, caller: FrameType) -> None:
-    given, parser = Wording(heard.text), (id(caller.f_code), caller.f_lasti, heard.is_valid is None)
+    given, parser = Wording(heard.text), (id(caller.f_code), caller.f_lasti, heard.is_validator)
     with book.lock:
         match = Source(heard, given, parser, owner := current_owner()).find()
         if match is None or _is_inner_parse(caller):
             return
-        book.memory.index.take(match.attempt, owner)
-        if not (heard.is_failure or match.attempt in book.memory.completions):
-            return
+        book.memory.index.take(match.attempt, owner, has_failed=not heard.is_json)
     attempt, before, call = match.attempt, match.attempt.evidence, current_call.get()
-    is_entry = heard.is_valid is False and not match.is_most
-    if heard.is_failure and not is_entry and (not _wants_json(attempt, call) or _is_partial(heard, given, match)):
+    is_entry, shape = heard.is_valid is False and not match.is_most, call.options.shape if call else None
+    if heard.is_failure and not is_entry and (not wants_json(attempt, shape) or _is_partial(heard, given, match)):
         return
     parsed = _with(heard, given, match, parser, caller)
     # Each further entry that a validator accepts is no news.
@@ -49,7 +44,7 @@ def hear(heard: Heard, caller: FrameType) -> None:
     evidence: dict[str, Any] = {"parsed": parsed}
     if reply is not None and own is not None and own.outcome is Outcome.UNVERIFIED:
         finding = finding_of(read_reply(reply, ANY_JSON), ANY_JSON)
-        is_telling = not finding.is_failure or (match.is_most and finding.outcome in BROKEN)
+        is_telling = not finding.is_failure or (match.is_most and finding.outcome in _BROKEN)
         evidence["own"] = finding if heard.is_failure or is_telling else own
     if raised is not None and parsed.is_read and raised.finding.outcome in _MENDABLE:
         evidence["raised"] = None
@@ -73,7 +68,7 @@ def _with(heard: Heard, given: Wording, match: Match, parser: object, caller: Fr
         parts[match.part] = Parse(parse.is_json or heard.is_json, is_valid)
     site = place_of(traceback.walk_stack(caller)) if heard.is_failure else earlier.site
     parsers = earlier.parsers if parser in earlier.parsers else (*earlier.parsers[-_MOST_FRAMES:], parser)
-    return Parsed(parts, len(reply.arguments) if reply else 0, site, parsers, match.newest_twin, refusals)
+    return Parsed(parts, len(reply.arguments) if reply else 0, site, parsers, book.memory.index.arrivals, refusals)
 
 
 def _is_inner_parse(caller: FrameType) -> bool:
@@ -92,23 +87,3 @@ def _is_partial(heard: Heard, given: Wording, match: Match) -> bool:
     if heard.is_json or reply is None or not reply.was_streamed:
         return False
     return whole.letters.startswith(given.letters) and given.text.strip() != whole.text.strip()
-
-
-def _wants_json(attempt: Attempt, parser: CallState | None) -> bool:
-    """Programs also try `json.loads` on plain text."""
-    own, reply = attempt.evidence.own, attempt.evidence.reply
-    if (shape := (own and own.shape) or (parser and parser.options.shape)) is not None:
-        return not isinstance(shape, Text)
-    if attempt.sent is None or reply is None or reply.arguments:
-        return False
-    return attempt.sent.question.mentions_json or _shows_its_keys(attempt.sent.question, reply)
-
-
-def _shows_its_keys(question: Question, reply: Reply) -> bool:
-    value = read_reply(reply, ANY_JSON).value
-    first = value[0] if isinstance(value, list) and value else value
-    return (
-        isinstance(first, dict)
-        and bool(first)
-        and all(question.quotes(f'"{key}"') for key in islice(first, _MOST_KEYS))
-    )

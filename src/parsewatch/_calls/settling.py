@@ -66,8 +66,8 @@ class Parsed(NamedTuple):
     tool_calls: int = 0
     site: str | None = None
     parsers: tuple[object, ...] = ()
-    newest_twin: int = -1
-    """The number of the newest answer with the same text, when it was last parsed."""
+    arrivals: int = 0
+    """How many completions had come when it was last parsed."""
     refusals: Refusals = Refusals()
 
     @property

@@ -11,16 +11,13 @@ from parsewatch._calls.index import is_text_of
 from parsewatch._calls.owners import Owner
 from parsewatch._calls.recall import SHORTEST_PART, holds_literally
 from parsewatch._calls.refusals import Piece, pieces_of
-from parsewatch._calls.settling import Parsed, finding_of
+from parsewatch._calls.settling import Finding, Parsed
 from parsewatch._calls.state import current_call
 from parsewatch._calls.timing import is_stale
 from parsewatch._calls.wording import Wording, scalars
 from parsewatch._events import Outcome
-from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reply import Reply
 from parsewatch._reading.shapes import ANY_JSON
-
-BROKEN = (Outcome.MALFORMED_JSON, Outcome.UNBALANCED_JSON)
 
 
 class Heard(NamedTuple):
@@ -32,6 +29,7 @@ class Heard(NamedTuple):
     value: Any = None
     is_incomplete: bool = False
     """The validator only missed fields, as it does in any answer that is still coming."""
+    is_validator: bool = False
 
     @property
     def is_failure(self) -> bool:
@@ -43,7 +41,6 @@ class Match(NamedTuple):
     part: int
     is_most: bool
     piece: Piece | None = None
-    newest_twin: int = -1
 
 
 class _Streams(threading.local):
@@ -68,11 +65,10 @@ class Source:
 
     def find(self) -> Match | None:
         found = list(self._matches())
-        newest = max((each.attempt.order for each in found), default=-1)
+        newest = max((book.memory.index.arrival_of(each.attempt) for each in found), default=0)
         best = max(found, key=lambda each: self._rank(each, newest)) if found[1:] else next(iter(found), None)
-        if best is None or not self._is_new(best.attempt):
-            best = _forgotten(self._given) or best
-        return best and best._replace(newest_twin=newest)
+        may_be_forgotten = book.memory.unread.unparsed and not (best and any(self._sure_signs(best.attempt)))
+        return (self._forgotten() if may_be_forgotten else None) or best
 
     def _matches(self) -> Iterator[Match]:
         """The nearest first. Most searches end there."""
@@ -88,7 +84,7 @@ class Source:
             attempt, may_end = match.attempt, match.is_most or not heard.is_failure
             if may_end and (self._is_next_step(attempt) or (attempt is last and not match.is_most)):
                 return
-            if may_end and self._is_new(attempt) and attempt is last:
+            if may_end and attempt.evidence.parsed is None and attempt is last:
                 if not self._is_untouched(match.attempt):
                     yield from self._among(book.memory.index.twins(self._given))
                 return
@@ -98,24 +94,44 @@ class Source:
             if (match := _match(attempt, self._heard, self._given)) and (attempt.is_in_flight or not is_stale(attempt)):
                 yield match
 
+    def _forgotten(self) -> Match | None:
+        """Only a validator's refusal is matched by its value, since another parse of a piece may be a second try."""
+        is_literal = self._heard.is_valid is not False
+        if (attempt := book.memory.revive(Reply(self._given.text), is_literal=is_literal, is_unparsed=True)) is None:
+            return None
+        attempt.note({"own": Finding(Outcome.UNVERIFIED, shape=ANY_JSON)})
+        return Match(attempt, 0, True)
+
     def _rank(self, match: Match, newest: int) -> tuple[int, ...]:
-        attempt, parsed, last = match.attempt, match.attempt.evidence.parsed, self._last
-        is_new, is_untouched = self._is_new(attempt), self._is_untouched(attempt)
-        is_of_a_batch = last is not None and (attempt.owner, attempt.step) == (self._owner, last.step)
+        attempt, parsed = match.attempt, match.attempt.evidence.parsed
+        # Else the second parse of a later answer would erase this one's failure.
+        is_current = parsed is None or parsed.arrivals >= newest
+        is_new, is_last = self._is_new(attempt), attempt is self._last
         return (
             attempt.is_in_flight,
             match.is_most,
-            self._is_next_step(attempt),
-            is_of_a_batch and is_untouched,
-            attempt is last and is_new,
-            is_untouched,
+            *self._sure_signs(attempt),
+            is_current and self._mends(attempt),
+            is_last and is_new,
             holds_literally(attempt, self._given),
-            # Else the second parse of a later answer would erase this one's failure.
-            parsed is None or parsed.newest_twin >= newest,
+            is_current,
             is_new,
-            attempt is last,
+            is_last,
             attempt.order,
         )
+
+    def _sure_signs(self, attempt: Attempt) -> tuple[bool, ...]:
+        """Strongest first. A batch may hold one value both bare and in a fence."""
+        last, is_untouched = self._last, self._is_untouched(attempt)
+        is_of_a_batch = last is not None and (attempt.owner, attempt.step) == (self._owner, last.step)
+        is_awaited = attempt is last and attempt.evidence.parsed is None
+        return self._is_next_step(attempt), is_of_a_batch and is_untouched, is_awaited, is_untouched
+
+    def _mends(self, attempt: Attempt) -> bool:
+        """Text was parsed well, and this one has so far been no JSON to the program."""
+        heard, parsed = self._heard, attempt.evidence.parsed
+        is_of_text = heard.is_json and (not heard.is_validator or heard.value is None)
+        return is_of_text and parsed is not None and not all(each.is_json for each in parsed.parts.values())
 
     def _is_new(self, attempt: Attempt) -> bool:
         """To this parser."""
@@ -131,23 +147,12 @@ class Source:
         return is_candidate and (self._heard.is_json or holds_literally(attempt, self._given))
 
 
-def _forgotten(given: Wording) -> Match | None:
-    """Its prompt is gone, so only the text can show that JSON was wanted."""
-    if not book.memory.unread.has_unparsed(given):
-        return None
-    finding = finding_of(read_reply(reply := Reply(given.text), ANY_JSON), ANY_JSON)
-    if (finding.is_failure and finding.outcome not in BROKEN) or (attempt := book.memory.revive(reply)) is None:
-        return None
-    attempt.note({"own": finding})
-    return Match(attempt, 0, True)
-
-
 def _match(attempt: Attempt, heard: Heard, given: Wording) -> Match | None:
     """The text has to stand in the answer and be half of it, or its value; or else be a piece that tells something."""
     found = None
     for part, wording in enumerate(attempt.wordings):
         is_same = given.text == wording.text
-        if not (is_same or (given.letters and given.letters in wording.letters)):
+        if not (is_same or _stands_in(given, wording)):
             continue
         is_disputed = heard.is_valid is not None and (heard.is_failure or _has_refusals(attempt))
         piece = pieces_of(wording).get(given.letters) if is_disputed else None
@@ -157,6 +162,13 @@ def _match(attempt: Attempt, heard: Heard, given: Wording) -> Match | None:
         elif found is None and (piece is not None or _tells_something(attempt, heard, given, wording)):
             found = Match(attempt, part, False, piece)
     return found
+
+
+def _stands_in(given: Wording, answer: Wording) -> bool:
+    """A text with no letters, such as `[]`, has to be the answer's whole value."""
+    if given.letters:
+        return given.letters in answer.letters
+    return given.text.startswith(("[", "{")) and given.key == answer.key and given.text in answer.text
 
 
 def _has_refusals(attempt: Attempt) -> bool:

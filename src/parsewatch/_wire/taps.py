@@ -18,6 +18,7 @@ from parsewatch._runtime import runtime
 _TRANSPORTS = ("parsewatch.", "httpx", "requests.", "aiohttp.", "botocore.", "openai._", "anthropic._streaming")
 _JSON = ("json", "json.decoder")
 _LENIENT = ("json_repair", "yaml", "_parsewatch_boot")
+_VALIDATORS = ("pydantic", "_parsewatch_boot")
 _WITH_FIELDS = ("model", "typed-dict", "dataclass", "arguments")
 
 
@@ -39,7 +40,7 @@ def _tap_json() -> None:
             _decoded(s, idx, None, error)
             raise
         # A success matters only to an answer in doubt. Text that is left over may yet make it a failure.
-        if (book.memory.in_doubt or result[1] != len(s)) and not _is_envelope(result[0]):
+        if (book.memory.awaits_a_parse or result[1] != len(s)) and not _is_envelope(result[0]):
             _decoded(s, idx, result, None)
         return result
 
@@ -92,7 +93,7 @@ class _Listener:
         matters = (
             (book.memory.has_completions or streams.is_open) and not is_interrupt(error)
             if error
-            else book.memory.in_doubt
+            else book.memory.awaits_a_parse
         )
         if not matters:
             return
@@ -100,9 +101,11 @@ class _Listener:
             if (text := _as_text(given, validation.is_json)) is not None:
                 kinds = _kinds(error)
                 is_json = not (validation.is_json and kinds == {"json_invalid"})
-                is_valid = error is None if is_json and _has_fields(validation) else None
+                is_validator = _has_fields(validation)
+                is_valid = error is None if is_json and is_validator else None
+                caller = _beyond(_VALIDATORS, sys._getframe(1))
                 value = None if validation.is_json else given
-                hear(Heard(text, is_json, is_valid, value, kinds == {"missing"}), sys._getframe(2))
+                hear(Heard(text, is_json, is_valid, value, kinds == {"missing"}, is_validator), caller)
         except Exception as fault:
             runtime.problem("internal_error", "cannot follow the application's parser", fault)
 
