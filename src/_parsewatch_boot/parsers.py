@@ -57,8 +57,8 @@ _inputs = _Inputs()
 class _Validation:
     """pydantic's handler for one way of calling one validator."""
 
-    def __init__(self, schema: Any, *, is_json: bool) -> None:
-        self.schema, self.is_json = schema, is_json
+    def __init__(self, schema: Any, kind: object, *, is_json: bool) -> None:
+        self.schema, self.kind, self.is_json = schema, kind, is_json
 
     def on_enter(self, input: Any = None, *_: Any, **__: Any) -> None:
         # The SDKs validate the answer's text as a string, which says nothing of its content.
@@ -76,7 +76,7 @@ class _Validation:
 
 
 def tapping_jsonschema(validate: Function) -> Function:
-    validation = _Validation({"type": "model"}, is_json=False)
+    validation = _Validation({"type": "model"}, validate, is_json=False)
 
     def tapped(*args: Any, **kwargs: Any) -> Any:
         validation.on_enter(args[0] if args else kwargs.get("instance"))
@@ -91,10 +91,10 @@ def tapping_jsonschema(validate: Function) -> Function:
 
 
 class _Plugin:
-    def new_schema_validator(self, schema: Any, _type: Any, path: Any, *_: Any, **__: Any) -> tuple[Any, Any, None]:
+    def new_schema_validator(self, schema: Any, kind: Any, path: Any, *_: Any, **__: Any) -> tuple[Any, Any, None]:
         if str(path.module).startswith(_ENVELOPES):
             return None, None, None
-        return _Validation(schema, is_json=False), _Validation(schema, is_json=True), None
+        return _Validation(schema, kind, is_json=False), _Validation(schema, kind, is_json=True), None
 
 
 pydantic_plugin = _Plugin()

@@ -68,16 +68,20 @@ def same_line_again(text):
     return strict(text) or strict(unfenced(text))
 
 
-def validating_json(text):
+def validating_json(text, model=Order):
     heard = parsers.pydantic_plugin.new_schema_validator(
-        Order.__pydantic_core_schema__, Order, SimpleNamespace(module="app")
+        model.__pydantic_core_schema__, model, SimpleNamespace(module="app")
     )[1]
     heard.on_enter(text)
     try:
-        items, tell = Order.model_validate_json(text).items, partial(heard.on_success, None)
+        items, tell = model.model_validate_json(text), partial(heard.on_success, None)
     except ValueError as error:
         items, tell = [], partial(heard.on_error, error)
     return tell() or items
+
+
+def one_of_two_models(text):
+    return validating_json(text, Item) or validating_json(text)
 
 
 def validating(text):
@@ -96,7 +100,8 @@ def watched(text):
 
 
 each_parser = pytest.mark.parametrize(
-    "parse", [strict, stripping, second_try, same_line_again, validating, validating_json, reading, watched]
+    "parse",
+    [strict, stripping, second_try, same_line_again, validating, validating_json, one_of_two_models, reading, watched],
 )
 
 
@@ -161,6 +166,22 @@ def test_a_second_pass_over_the_failures_mends_them(fenced, pause, wait, metrics
     for text in texts:
         json.loads(unfenced(text))
     assert losses(metrics) == (4, 0)
+
+
+@pytest.mark.parametrize("pause", [0, 10, 600])
+def test_json_lines_that_are_first_tried_whole_are_no_loss(pause, wait, metrics):
+    (text,) = collected([f"{GOOD}\n{MISTYPED}"])
+    wait(pause), forget_the_old()
+    assert strict(text) or [json.loads(line) for line in text.splitlines()]
+    assert losses(metrics) == (1, 0)
+
+
+@pytest.mark.parametrize("pause", [0, 10, 600])
+def test_a_stripped_fence_does_not_mend_a_twin_with_a_trailing_comma(pause, wait, metrics):
+    texts = collected([GOOD.replace("4}", "4,}"), FENCED, PROSE])
+    wait(pause), forget_the_old()
+    assert [bool(stripping(text)) for text in texts] == [False, True, False]
+    assert losses(metrics) == (3, 2)
 
 
 def test_a_twin_that_was_parsed_at_once_hides_no_late_failure(wait, metrics):

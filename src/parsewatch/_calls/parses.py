@@ -24,7 +24,7 @@ _MENDABLE = (Outcome.PARSER_FAILED, Outcome.MALFORMED_JSON)
 
 
 def hear(heard: Heard, caller: FrameType) -> None:
-    given, parser = Wording(heard.text), (id(caller.f_code), caller.f_lasti, heard.is_validator)
+    given, parser = Wording(heard.text), (id(caller.f_code), caller.f_lasti, heard.validator)
     with book.lock:
         match = Source(heard, given, parser, owner := current_owner()).find()
         if match is None or _is_inner_parse(caller):
@@ -43,7 +43,7 @@ def hear(heard: Heard, caller: FrameType) -> None:
     reply, own, raised = before.reply, before.own, before.raised
     evidence: dict[str, Any] = {"parsed": parsed}
     if reply is not None and own is not None and own.outcome is Outcome.UNVERIFIED:
-        finding = finding_of(read_reply(reply, ANY_JSON), ANY_JSON)
+        finding = finding_of(read_reply(reply, ANY_JSON), ANY_JSON)._replace(is_assumed=True)
         is_telling = not finding.is_failure or (match.is_most and finding.outcome in _BROKEN)
         evidence["own"] = finding if heard.is_failure or is_telling else own
     if raised is not None and parsed.is_read and raised.finding.outcome in _MENDABLE:

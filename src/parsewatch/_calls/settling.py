@@ -29,6 +29,8 @@ class Finding(NamedTuple):
     pick: Pick | None = None
     may_be_accepted: bool = False
     """It does not fit what the request declared, and the application's own validator has the last word."""
+    is_assumed: bool = False
+    """Nothing declared a shape. It was read as one JSON value because a parser took it for one."""
 
     @property
     def is_failure(self) -> bool:
@@ -123,6 +125,8 @@ def settle(evidence: Evidence) -> Finding | None:
     if own.outcome is Outcome.MALFORMED_JSON and (has_result or (parsed is not None and parsed.is_read)):
         items = (returned.items or 0) if returned else 0
         return own._replace(outcome=Outcome.REPAIRED, offered=items, kept=items)
+    if own.is_assumed and own.outcome is Outcome.AMBIGUOUS_JSON and parsed is not None and parsed.is_read:
+        return Finding(Outcome.UNVERIFIED)  # JSON Lines, say.
     if own.may_be_accepted and parsed is not None and parsed.is_accepted:
         return Finding(Outcome.OK, shape=own.shape)
     return own

@@ -29,7 +29,8 @@ class Heard(NamedTuple):
     value: Any = None
     is_incomplete: bool = False
     """The validator only missed fields, as it does in any answer that is still coming."""
-    is_validator: bool = False
+    validator: object = None
+    """The type that it checks, since one line may try several."""
 
     @property
     def is_failure(self) -> bool:
@@ -68,7 +69,7 @@ class Source:
         newest = max((book.memory.index.arrival_of(each.attempt) for each in found), default=0)
         best = max(found, key=lambda each: self._rank(each, newest)) if found[1:] else next(iter(found), None)
         may_be_forgotten = book.memory.unread.unparsed and not (best and any(self._sure_signs(best.attempt)))
-        return (self._forgotten() if may_be_forgotten else None) or best
+        return (self._forgotten(best) if may_be_forgotten else None) or best
 
     def _matches(self) -> Iterator[Match]:
         """The nearest first. Most searches end there."""
@@ -94,9 +95,10 @@ class Source:
             if (match := _match(attempt, self._heard, self._given)) and (attempt.is_in_flight or not is_stale(attempt)):
                 yield match
 
-    def _forgotten(self) -> Match | None:
-        """Only a validator's refusal is matched by its value, since another parse of a piece may be a second try."""
-        is_literal = self._heard.is_valid is not False
+    def _forgotten(self, rival: Match | None) -> Match | None:
+        """A piece that fails may be one try of several, and one that mends the `rival` is the next."""
+        is_second_try = rival and self._mends(rival.attempt) and holds_literally(rival.attempt, self._given)
+        is_literal = not self._heard.is_json or bool(is_second_try)
         if (attempt := book.memory.revive(Reply(self._given.text), is_literal=is_literal, is_unparsed=True)) is None:
             return None
         attempt.note({"own": Finding(Outcome.UNVERIFIED, shape=ANY_JSON)})
@@ -107,13 +109,16 @@ class Source:
         # Else the second parse of a later answer would erase this one's failure.
         is_current = parsed is None or parsed.arrivals >= newest
         is_new, is_last = self._is_new(attempt), attempt is self._last
+        is_literal, mends = holds_literally(attempt, self._given), is_current and self._mends(attempt)
         return (
             attempt.is_in_flight,
             match.is_most,
             *self._sure_signs(attempt),
-            is_current and self._mends(attempt),
+            mends and is_literal,
             is_last and is_new,
-            holds_literally(attempt, self._given),
+            is_literal and parsed is None,
+            mends,
+            is_literal,
             is_current,
             is_new,
             is_last,
@@ -130,7 +135,7 @@ class Source:
     def _mends(self, attempt: Attempt) -> bool:
         """Text was parsed well, and this one has so far been no JSON to the program."""
         heard, parsed = self._heard, attempt.evidence.parsed
-        is_of_text = heard.is_json and (not heard.is_validator or heard.value is None)
+        is_of_text = heard.is_json and (heard.validator is None or heard.value is None)
         return is_of_text and parsed is not None and not all(each.is_json for each in parsed.parts.values())
 
     def _is_new(self, attempt: Attempt) -> bool:

@@ -101,11 +101,11 @@ class _Listener:
             if (text := _as_text(given, validation.is_json)) is not None:
                 kinds = _kinds(error)
                 is_json = not (validation.is_json and kinds == {"json_invalid"})
-                is_validator = _has_fields(validation)
-                is_valid = error is None if is_json and is_validator else None
+                validator = validation.kind if _has_fields(validation) else None
+                is_valid = error is None if is_json and _has_fields(validation) else None
                 caller = _beyond(_VALIDATORS, sys._getframe(1))
                 value = None if validation.is_json else given
-                hear(Heard(text, is_json, is_valid, value, kinds == {"missing"}, is_validator), caller)
+                hear(Heard(text, is_json, is_valid, value, kinds == {"missing"}, validator), caller)
         except Exception as fault:
             runtime.problem("internal_error", "cannot follow the application's parser", fault)
 
