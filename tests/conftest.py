@@ -1,3 +1,4 @@
+import gc
 import os
 
 for name in list(os.environ):
@@ -19,6 +20,10 @@ settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=150, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Else every full collection goes through all the SDKs that were imported.
 
 
 @pytest.fixture(autouse=True)

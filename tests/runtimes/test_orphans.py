@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
 from support.metrics import Metrics, scraped
-from support.processes import PARSEWATCH, detached, finish, free_port, http_server, script
+from support.processes import PARSEWATCH, detached, finish, free_port, http_server, script, wait_until
 from support.stack import server
 
 APP = """
@@ -289,10 +289,11 @@ def test_an_orphans_pool_is_sent_where_only_its_workers_have_parsewatch(order, i
     script(tmp_path, POOL.format(*order), "job.py")
     job = f"subprocess.Popen([sys.executable, 'job.py', '{0.3 + is_under_run}'], stdin=-1, stdout=-1)"
     main = f"work(), (kept := {job}).stdout.readline()"
-    if is_under_run:
-        run(main, tmp_path, [*PARSEWATCH, "run", "--quiet", "--textfile", "out.prom", "--"])
-    else:
-        run(main, tmp_path, PARSEWATCH_TEXTFILE="out.prom")
+    launcher = [*PARSEWATCH, "run", "--quiet", "--textfile", "out.prom", "--"] * is_under_run
+    command = detached([*launcher, *script(tmp_path, f"{APP}    {main}")])
+    done = finish(command, cwd=tmp_path, TMPDIR=tmp_path, PARSEWATCH_TEXTFILE="" if is_under_run else "out.prom")
+    wait_until(lambda: not list(tmp_path.glob("parsewatch-*")), 20)  # The last to leave holds no pipe of ours.
+    assert done.stderr == ""
     assert whole(Metrics((tmp_path / "out.prom").read_text)) == 3
 
 

@@ -184,6 +184,15 @@ def test_a_stripped_fence_does_not_mend_a_twin_with_a_trailing_comma(pause, wait
     assert losses(metrics) == (3, 2)
 
 
+def test_a_second_reading_in_a_call_is_not_taken_for_a_forgotten_twins(wait, metrics):
+    collected([GOOD])
+    wait(600), forget_the_old()
+    with pw.watch("step"):
+        text = ask(GOOD)
+        assert pw.read(text, key="other").items or pw.read(text, key="items").items
+    assert losses(metrics) == (2, 0)
+
+
 def test_a_twin_that_was_parsed_at_once_hides_no_late_failure(wait, metrics):
     fenced = ask(FENCED, "As JSON")
     strict(ask(GOOD, "Another, as JSON"))

@@ -54,7 +54,7 @@ def _in_arguments(arguments: tuple[Any, ...]) -> Iterator[Attempt]:
             # Those with its wording, or else the newest, of whose value it may be a part.
             likely = memory.index.alike(wording) or islice(memory.index.likely(wording), 1)
             yield from (each for each in likely if not is_stale(each) and holds(each, wording, DISTINCTIVE))
-        if forgotten := memory.revive(Reply(text)):
+        if forgotten := memory.revive(Reply(text), is_literal=True):
             yield forgotten
 
 

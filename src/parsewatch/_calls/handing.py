@@ -67,7 +67,7 @@ class Handed:
         with book.lock:
             search = Search(call)
             attempt = search.by_wording(wording, role, self._reply.id)
-            if attempt is None or search.is_taken(attempt, role):
+            if attempt is None or search.is_spent(attempt, role):
                 attempt = book.memory.revive(self._reply) or attempt
             if attempt is None and not (call and call.skips(self._step)):
                 attempt = next(iter(search.unspoken()), None) or search.resembling(wording)

@@ -59,8 +59,10 @@ class Search:
         )
         return max(own, key=lambda each: each.order, default=None)
 
-    def is_taken(self, attempt: Attempt, role: Role) -> bool:
-        return attempt.sent is not None and attempt not in self._parsing and not _is_free(attempt, role)
+    def is_spent(self, attempt: Attempt, role: Role) -> bool:
+        """It is counted, and this role has taken it, so the same text again is likelier a twin's."""
+        is_over = attempt.sent is not None and attempt.counted is not None and attempt not in self._parsing
+        return is_over and not _is_free(attempt, role)
 
     def claim(self, attempt: Attempt | None, role: Role) -> None:
         if attempt is not None and (home := book.memory.homes.get(attempt)):

@@ -55,7 +55,7 @@ def arrange_for_worker(
 
         with ignoring(FileExistsError):
             (directory.path / "keeper").touch(exist_ok=False)
-            _start(family, sending, [parent.identity], directory.path)
+            _start(family, sending, [parent.identity], directory.path, None)
         if sys.platform != "win32":
             arrange(directory.path, family.me.identity, send_last)
 
@@ -65,10 +65,11 @@ def take_over_pools(family: Family, counts: Counts, sending: Sending) -> None:
     if directory := counts.role.reads.find():
         parents = [path.stem for path in directory.glob(f"*{_POOL}") if lineage.is_alive(path.stem)]
         if parents and not getattr(sys, "frozen", False):
-            _start(family, sending, parents, directory)
+            # Whoever reads our output must not have to wait for them.
+            _start(family, sending, parents, directory, subprocess.DEVNULL)
 
 
-def _start(family: Family, sending: Sending, parents: list[str], directory: Path) -> None:
+def _start(family: Family, sending: Sending, parents: list[str], directory: Path, stderr: int | None) -> None:
     settings = {name: value for name, value in dataclasses.asdict(sending).items() if isinstance(value, str)}
     orders = [list(map(str, sys.path)), settings, parents, str(directory)]
     # Not on its command line, where every user could read the Pushgateway's password.
@@ -76,6 +77,6 @@ def _start(family: Family, sending: Sending, parents: list[str], directory: Path
     if family.employer:  # It must not leave the sending to a worker, who may be stuck.
         env[VARIABLE] = env[VARIABLE].replace(family.me.identity, "0.gone.0")
     command, null = [sys.executable, "-c", _PROGRAM], subprocess.DEVNULL
-    starter = subprocess.Popen(command, env=env, stdin=null, stdout=null, start_new_session=True)
+    starter = subprocess.Popen(command, env=env, stdin=null, stdout=null, stderr=stderr, start_new_session=True)
     if sys.platform != "win32":
         starter.wait()
