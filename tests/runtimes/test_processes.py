@@ -483,6 +483,13 @@ def test_the_same_command_again_starts_its_textfile_from_zero_under_a_parent_wit
     assert Metrics((tmp_path / "out.prom").read_text).outcomes() == exact(4)
 
 
+def test_jobs_that_write_files_of_one_name_in_different_directories_share_nothing(tmp_path):
+    for directory in (tmp_path / "a", tmp_path / "b"):
+        directory.mkdir()
+        finish(script(directory, WORK + "list(map(work, range(4)))"), cwd=directory, PARSEWATCH_TEXTFILE="job.prom")
+        assert Metrics((directory / "job.prom").read_text).outcomes() == exact(4)
+
+
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_a_pool_that_is_killed_by_a_parent_without_parsewatch_is_pushed_whole(method, tmp_path):
     source = f"""

@@ -95,6 +95,9 @@ class Sending:
             found[key] = Wanted("otlp", "", job, instance, self.instance is None)
         return found
 
+    def files(self) -> dict[str, str]:
+        return {key: each.address for key, each in self.destinations().items() if each.kind == "textfile"}
+
 
 def otel_setting(name: str) -> str:
     """OpenTelemetry's choices ignore letter case, and an empty one is unset."""

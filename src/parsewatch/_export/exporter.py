@@ -86,7 +86,7 @@ class Exporter:
 
     @property
     def family(self) -> Family:
-        self._known_family = self._known_family or Family(self._inherited)
+        self._known_family = self._known_family or Family(self._inherited, lambda: self.sending.files())
         return self._known_family
 
     def counts(self) -> Counts:

@@ -7,7 +7,7 @@ A process that has one tells its descendants, so that those which inherit the sa
 import json
 import os
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -68,9 +68,12 @@ class Role(NamedTuple):
 class Family:
     """What is known of the processes above this one."""
 
-    def __init__(self, inherited: Collection[str]) -> None:
-        """`inherited` are the keys of the destinations that were in the environment from the start."""
-        self._inherited = set(inherited)
+    def __init__(self, inherited: Collection[str], files: Callable[[], dict[str, str]]) -> None:
+        """`inherited` are the keys of the destinations that were in the environment from the start.
+
+        `files` gives each textfile's whole path, by its key. One relative name can stand for several.
+        """
+        self._inherited, self._files = set(inherited), files
         self.me = lineage.this_process()
         self.employer = lineage.employer()
         self.exporters: list[Announcement] = [
@@ -100,7 +103,7 @@ class Family:
         # Siblings that were given one file would each overwrite the other's counts.
         has_one_name = self._inherited.issuperset(new_keys) and any(key.startswith(REPLACED) for key in new_keys)
         host = self.employer or (self._nearest_with_parsewatch if has_one_name else None)
-        reads = Place.of(host, key_of(new_keys) if new_keys else "") if host else self.own_place
+        reads = Place.of(host, self._name_of(new_keys) if new_keys else "") if host else self.own_place
         upwards = [] if new_keys else [*self._ancestors_places, *(each.place for each in living[-1:])]
         places = [*([reads] if host else []), *joined, *upwards]
         reporter = self.own_place if has_provider else None
@@ -108,7 +111,7 @@ class Family:
             reporter = above[PROVIDER].own_place
             places.append(reporter)
         writes = {place[:2]: place for place in reversed(places)}
-        early_senders = Place.of(self.me, key_of(sorted(keys - {*above} - _NOT_INHERITED)))
+        early_senders = Place.of(self.me, self._name_of(keys - {*above} - _NOT_INHERITED))
         return Role(reads, list(writes.values()), above, reporter, early_senders)
 
     def look_for_departures(self, keys: Collection[str]) -> None:
@@ -125,6 +128,10 @@ class Family:
             self._has_announced = True
             exporters = [*self.exporters, *([own] if own.keys else [])]
             os.environ[VARIABLE] = json.dumps(exporters, default=sorted)
+
+    def _name_of(self, keys: Collection[str]) -> str:
+        files = self._files()
+        return key_of([(key, files.get(key)) for key in sorted(keys)])
 
     @cached_property
     def _nearest_with_parsewatch(self) -> lineage.Process | None:
