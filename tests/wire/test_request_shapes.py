@@ -282,3 +282,9 @@ def test_a_schema_that_refers_to_itself_twice_takes_linear_time():
     node = {"anyOf": [{"type": "array", "items": {"$ref": "#"}}] * 2}
     assert outcome_of(chat("[" * 60 + "1" + "]" * 60), **structured(node)) == "schema_mismatch"
     assert outcome_of(chat(GOOD), **structured({"allOf": [{"$ref": "#"}]})) == "ok"
+
+
+def test_a_schema_that_is_sent_again_judges_each_answer_afresh():
+    schema = {"anyOf": [ITEMS, {"type": "array"}]}
+    outcomes = [outcome_of(text, **structured(schema)) for text in [GOOD, OTHER] * 20]
+    assert outcomes == ["ok", "schema_mismatch"] * 20

@@ -7,7 +7,7 @@ from _parsewatch_boot.routes import COMMON_PATH, MODELS_PATH, NAMING_PATH
 from parsewatch._calls.wording import scalars
 from parsewatch._events import Outcome, Prompt
 from parsewatch._forking import cached_property
-from parsewatch._reading.declared import Declared
+from parsewatch._reading.declared import Declared, declared
 from parsewatch._reading.paths import get, select, select_each
 from parsewatch._reading.reader import read_reply
 from parsewatch._reading.reply import Reply
@@ -196,4 +196,4 @@ class ModelRequest:
 def _declared(candidates: list[Any]) -> Declared | None:
     # Bedrock and vLLM take the schema as a string.
     schemas = (parse_body(each) if isinstance(each, str) and "{" in each else each for each in candidates)
-    return next((Declared(each) for each in schemas if isinstance(each, dict)), None)
+    return next((declared(each) for each in schemas if isinstance(each, dict)), None)

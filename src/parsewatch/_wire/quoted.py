@@ -22,7 +22,8 @@ def quoted_schema(messages: list[Any]) -> dict[str, Any] | None:
     current = [each for each in messages[:-1] if _role(each) in ("system", "developer")]
     current += last if last and _role(last[0]) in ("user", "system", "developer", None) else []
     texts = (text for each in reversed(current) for text in ([each] if isinstance(each, str) else select(each, _TEXTS)))
-    quoting = (text for text in texts if isinstance(text, str) and '"properties"' in text)
+    # One character is found many times as fast as a word.
+    quoting = (text for text in texts if isinstance(text, str) and "{" in text and '"properties"' in text)
     return next(filter(None, map(_last_in, quoting)), None)
 
 
