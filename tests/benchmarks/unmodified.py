@@ -31,7 +31,7 @@ def ask(number, text):
 client = httpx.Client(transport=(transport := httpx.MockTransport(None)))
 """
 LOADS = """
-ask(0, GOOD), pw.flush()
+json.loads(ask(0, GOOD)), pw.flush()
 for number in range({open}):
     ask(number, json.dumps({{"note": f"answer {{number}} " * 80}}))
 tapped, times = json.JSONDecoder.raw_decode, []

@@ -193,6 +193,13 @@ def test_a_second_reading_in_a_call_is_not_taken_for_a_forgotten_twins(wait, met
     assert losses(metrics) == (2, 0)
 
 
+def test_a_bare_twin_that_was_parsed_late_takes_no_later_second_try(wait, metrics):
+    for row, answer in enumerate([GOOD, FENCED]):
+        text = ask(answer, f"Row {row}, as JSON")
+        wait(8), same_line_again(text)
+    assert losses(metrics) == (2, 0)
+
+
 def test_a_twin_that_was_parsed_at_once_hides_no_late_failure(wait, metrics):
     fenced = ask(FENCED, "As JSON")
     strict(ask(GOOD, "Another, as JSON"))
